@@ -1,0 +1,166 @@
+//! Output buffers that are handed out uninitialised.
+//!
+//! Zeroing a buffer costs a pass over it and commits memory that bad input may only have claimed.
+//! So a writer takes `&mut Uninit` and returns the prefix that it wrote as `&mut [u8]`, which
+//! is the proof that those bytes are initialised.
+
+#![allow(unsafe_code)]
+
+use alloc::vec::Vec;
+use core::mem::{self, MaybeUninit};
+
+use crate::{Error, ErrorCode, Result, parallel};
+
+/// Memory that nothing has written yet.
+pub type Uninit = [MaybeUninit<u8>];
+
+/// Makes room in `vec`, or fails where `Vec::reserve` would abort.
+pub fn reserve(vec: &mut Vec<u8>, room: usize) -> Result<()> {
+    vec.try_reserve(room).map_err(|_| {
+        Error::new(ErrorCode::LimitExceeded, format_args!("out of memory for {room} more bytes"))
+    })
+}
+
+/// Appends `bytes` to `vec`, or fails where `Vec::extend_from_slice` would abort.
+pub fn extend(vec: &mut Vec<u8>, bytes: &[u8]) -> Result<()> {
+    reserve(vec, bytes.len())?;
+    vec.extend_from_slice(bytes);
+    Ok(())
+}
+
+/// Lets `write` append up to `room` bytes to `vec`.
+pub fn append(
+    vec: &mut Vec<u8>,
+    room: usize,
+    write: impl FnOnce(&mut Uninit) -> Result<&mut [u8]>,
+) -> Result<()> {
+    reserve(vec, room)?;
+    let written = write_prefix(&mut vec.spare_capacity_mut()[..room], write)?;
+    // SAFETY: `write_prefix` proved that the first `written` spare bytes are initialised.
+    unsafe { vec.set_len(vec.len() + written) };
+    Ok(())
+}
+
+/// Runs `write` on `out` and returns how many leading bytes are now known to be initialised.
+pub fn write_prefix(
+    out: &mut Uninit,
+    write: impl FnOnce(&mut Uninit) -> Result<&mut [u8]>,
+) -> Result<usize> {
+    let start = out.as_ptr().cast::<u8>();
+    let written = write(out)?;
+    assert!(written.is_empty() || written.as_ptr() == start, "a writer returns a prefix");
+    Ok(written.len())
+}
+
+/// Fills consecutive pieces of `out`, one for each `(length, job)`, on up to `threads` threads.
+pub(crate) fn fill_pieces<Job: Send>(
+    out: &mut Uninit,
+    jobs: impl Iterator<Item = (usize, Job)> + Send,
+    threads: usize,
+    fill: impl Fn(Job, &mut Uninit) -> Result<&mut [u8]> + Sync,
+) -> Result<&mut [u8]> {
+    let mut rest = &mut *out;
+    let pieces = jobs.map(|(len, job)| {
+        let (piece, after) = mem::take(&mut rest).split_at_mut(len);
+        rest = after;
+        (piece, job)
+    });
+    parallel::try_map(pieces, threads, |(piece, job)| {
+        let written = write_prefix(piece, |piece| fill(job, piece))?;
+        assert_eq!(written, piece.len(), "a job fills its piece");
+        Ok(())
+    })?;
+    let unfilled = rest.len();
+    let filled = out.len() - unfilled;
+    // SAFETY: the pieces tile `out[..filled]`, and each was proved to be written in full.
+    Ok(unsafe { assume_init(&mut out[..filled]) })
+}
+
+/// Copies `bytes` to the start of `out`.
+pub fn copy<'a>(bytes: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
+    let out = &mut out[..bytes.len()];
+    // SAFETY: the two slices are equally long, and `out` is exclusive, so they cannot overlap.
+    // The copy initialises all of `out`.
+    unsafe {
+        out.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+        assume_init(out)
+    }
+}
+
+/// Zeroes `out`, for a library that only writes to initialised memory.
+pub fn zero(out: &mut Uninit) -> &mut [u8] {
+    out.fill(MaybeUninit::new(0));
+    // SAFETY: every byte was just written.
+    unsafe { assume_init(out) }
+}
+
+/// # Safety
+///
+/// Every byte of `bytes` must be initialised.
+pub(crate) unsafe fn assume_init(bytes: &mut Uninit) -> &mut [u8] {
+    // SAFETY: the layouts are the same, and the caller vouches for the contents.
+    unsafe { core::slice::from_raw_parts_mut(bytes.as_mut_ptr().cast(), bytes.len()) }
+}
+
+/// Asks Linux to back a large, fresh buffer with huge pages: faulting it in 4 KiB at a time costs
+/// more than decoding into it.
+pub fn advise_huge_pages(out: &mut Uninit) {
+    #[cfg(all(feature = "std", target_os = "linux"))]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        if out.len() >= 2 * HUGE_PAGE {
+            let unaligned = out.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+            let pages = &mut out[unaligned..];
+            let len = pages.len() / HUGE_PAGE * HUGE_PAGE;
+            // SAFETY: the range is aligned and inside `out`, and the advice changes no contents.
+            // If the kernel declines it, we lose only speed.
+            unsafe { libc::madvise(pages.as_mut_ptr().cast(), len, libc::MADV_HUGEPAGE) };
+        }
+    }
+    let _ = out;
+}
+
+#[cfg(feature = "zstd-c")]
+pub(crate) use for_zstd::ZstdOutput;
+
+#[cfg(feature = "zstd-c")]
+mod for_zstd {
+    use super::{Uninit, assume_init};
+
+    /// Uninitialised memory in the shape that the `zstd` crate writes to.
+    pub(crate) struct ZstdOutput<'a> {
+        out: &'a mut Uninit,
+        written: usize,
+    }
+
+    impl<'a> ZstdOutput<'a> {
+        pub(crate) fn new(out: &'a mut Uninit) -> Self {
+            Self { out, written: 0 }
+        }
+
+        pub(crate) fn into_written(self) -> &'a mut [u8] {
+            // SAFETY: only `filled_until` raises `written`.
+            unsafe { assume_init(&mut self.out[..self.written]) }
+        }
+    }
+
+    // SAFETY: the pointer is valid for `capacity` bytes, and only written bytes are ever shown.
+    unsafe impl ::zstd::zstd_safe::WriteBuf for ZstdOutput<'_> {
+        fn as_slice(&self) -> &[u8] {
+            // SAFETY: only `filled_until` raises `written`.
+            unsafe { core::slice::from_raw_parts(self.out.as_ptr().cast(), self.written) }
+        }
+
+        fn capacity(&self) -> usize {
+            self.out.len()
+        }
+
+        fn as_mut_ptr(&mut self) -> *mut u8 {
+            self.out.as_mut_ptr().cast()
+        }
+
+        unsafe fn filled_until(&mut self, written: usize) {
+            self.written = written;
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! The method byte.
+
+use core::fmt;
+use core::str::FromStr;
+
+use super::fault::Fault;
+use crate::Error;
+
+/// How a block's payload is compressed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u8)]
+pub enum Method {
+    /// Stored as it is.
+    None = 0x02,
+    /// A raw LZ4 block. ClickHouse's LZ4HC writes the same format.
+    #[default]
+    Lz4 = 0x82,
+    /// One or more ZSTD frames.
+    Zstd = 0x90,
+}
+
+impl Method {
+    const ALL: [Self; 3] = [Self::Lz4, Self::Zstd, Self::None];
+
+    pub(crate) fn from_byte(byte: u8) -> Result<Self, Fault> {
+        let method = Self::ALL.into_iter().find(|&method| method as u8 == byte);
+        method.ok_or_else(|| match column_codec_name(byte) {
+            Some(name) => Fault::ColumnCodec { name, byte },
+            None => Fault::UnknownMethod { byte },
+        })
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::None => "NONE",
+            Self::Lz4 => "LZ4",
+            Self::Zstd => "ZSTD",
+        }
+    }
+}
+
+/// The codecs that only occur in column files, which we name but do not decode.
+pub(crate) fn column_codec_name(byte: u8) -> Option<&'static str> {
+    Some(match byte {
+        0x91 => "Multiple",
+        0x92 => "Delta",
+        0x93 => "T64",
+        0x94 => "DoubleDelta",
+        0x95 => "Gorilla",
+        0x96 => "AES_128_GCM_SIV",
+        0x97 => "AES_256_GCM_SIV",
+        0x98 => "FPC",
+        0x9A => "GCD",
+        0x9C => "ALP",
+        0x9E => "Quantized",
+        0x9F => "ZXC",
+        _ => return None,
+    })
+}
+
+impl fmt::Display for Method {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// Takes `lz4`, `zstd` or `none`, in either case.
+impl FromStr for Method {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let method = Self::ALL.into_iter().find(|method| method.name().eq_ignore_ascii_case(name));
+        method.ok_or_else(|| {
+            Error::invalid_argument(format_args!(
+                "method must be lz4, zstd or none, found {name:?}"
+            ))
+        })
+    }
+}

@@ -1,0 +1,1 @@
+//! What a server's HTTP reply means, and whether to retry.

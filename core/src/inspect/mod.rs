@@ -1,0 +1,1 @@
+//! Names what a body is and what is wrong with it.

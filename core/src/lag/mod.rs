@@ -1,0 +1,1 @@
+//! Each series' previous value, over rows that arrive in order.

@@ -1,0 +1,42 @@
+//! The wire formats of ClickHouse, MySQL and Venice, in `no_std` Rust.
+//!
+//! The crate does no I/O: callers feed bytes and take bytes. Bad input gives an [`Error`] with a
+//! stable [`ErrorCode`], never a panic.
+//!
+//! ```
+//! use tightwire::clickhouse;
+//!
+//! let body = clickhouse::compress(b"{\"id\":1}\n", &Default::default())?;
+//! assert_eq!(clickhouse::decompress(&body, &Default::default())?, b"{\"id\":1}\n");
+//! # Ok::<(), tightwire::Error>(())
+//! ```
+
+#![no_std]
+
+extern crate alloc;
+#[cfg(feature = "std")]
+extern crate std;
+
+pub mod clickhouse;
+pub mod inspect;
+#[cfg(feature = "lag")]
+pub mod lag;
+pub mod mysql;
+#[cfg(feature = "tiering")]
+pub mod tiering;
+pub mod vtp;
+
+// Public for the bindings, benchmarks and fuzz targets only: neither is a stable interface.
+#[doc(hidden)]
+pub mod buffer;
+#[doc(hidden)]
+pub mod lz4;
+
+mod error;
+mod parallel;
+mod zstd;
+
+pub use error::{Error, ErrorCode, Result};
+
+/// The default for every `max_output`: 1 GiB.
+pub const DEFAULT_MAX_OUTPUT: usize = 1 << 30;

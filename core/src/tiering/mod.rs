@@ -1,0 +1,1 @@
+//! Decides whether a replicated PostgreSQL partition may be dropped.

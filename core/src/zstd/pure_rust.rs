@@ -1,0 +1,79 @@
+//! ZSTD through ruzstd.
+
+use alloc::string::ToString;
+use alloc::vec::Vec;
+use core::fmt::Display;
+
+use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+use ruzstd::encoding::{self, CompressionLevel};
+use ruzstd::io::Read;
+
+use super::Malformed;
+use crate::buffer::{self, Uninit};
+
+/// Appends one frame that holds `raw`. ruzstd implements only its fastest level.
+pub(crate) fn compress(raw: &[u8], _level: i32, out: &mut Vec<u8>) -> crate::Result<()> {
+    buffer::reserve(out, raw.len() + raw.len() / 128 + 64)?;
+    encoding::compress(raw, out, CompressionLevel::Fastest);
+    Ok(())
+}
+
+/// Decodes every frame of `payload` into the start of `out` and returns that part.
+pub(crate) fn decompress<'a>(
+    mut payload: &[u8],
+    out: &'a mut Uninit,
+) -> Result<&'a mut [u8], Malformed> {
+    let out = buffer::zero(out);
+    let mut written = 0;
+    while !payload.is_empty() {
+        written += take_frame(&mut payload, &mut out[written..])?;
+    }
+    Ok(&mut out[..written])
+}
+
+/// ruzstd's own `decode_all` checks neither the frame's checksum nor its content size.
+fn take_frame(payload: &mut &[u8], out: &mut [u8]) -> Result<usize, Malformed> {
+    // A fresh decoder grows with the content. A reused one allocates the window that a frame claims.
+    let mut decoder = FrameDecoder::new();
+    decoder.set_max_window_size(1 << 30);
+    match decoder.init(&mut *payload) {
+        Ok(()) => {}
+        Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+            length,
+            ..
+        })) => {
+            payload.split_off(..length as usize).ok_or(invalid("a skippable frame is cut"))?;
+            return Ok(0);
+        }
+        Err(cause) => return Err(invalid(cause)),
+    }
+
+    // The decoder holds its window back until the end, so bound what it has taken in, too.
+    let mut written = 0;
+    let mut rounds_left = out.len() / ROUND + 2;
+    while !decoder.is_finished() {
+        rounds_left = rounds_left.checked_sub(1).ok_or(Malformed::Overflow)?;
+        let round = BlockDecodingStrategy::UptoBytes(ROUND);
+        decoder.decode_blocks(&mut *payload, round).map_err(invalid)?;
+        written += decoder.read(&mut out[written..]).map_err(invalid)?;
+        if decoder.can_collect() > 0 {
+            return Err(Malformed::Overflow);
+        }
+    }
+
+    let stored = decoder.get_checksum_from_data();
+    if stored.is_some() && stored != decoder.get_calculated_checksum() {
+        return Err(invalid("the frame's own checksum does not match"));
+    }
+    if ![0, written as u64].contains(&decoder.content_size()) {
+        return Err(invalid("the frame's content size is wrong"));
+    }
+    Ok(written)
+}
+
+const ROUND: usize = 128 << 10;
+
+fn invalid(cause: impl Display) -> Malformed {
+    Malformed::Invalid(cause.to_string())
+}
