@@ -1,0 +1,90 @@
+//! `tightwire clickhouse`.
+
+use std::io::{self, BufReader, Read, Write};
+
+use tightwire::clickhouse::{CompressOptions, DecompressOptions, Method, Reader, Writer};
+
+use super::Files;
+use crate::failure::{Failure, Result};
+use crate::{size, terminal};
+
+const COPY_BUFFER_SIZE: usize = 256 << 10;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    /// The most threads to use [default: one per core, up to 8]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<usize>,
+    /// Print raw bytes, wire bytes and their ratio on standard error
+    #[arg(long, global = true)]
+    stats: bool,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Turn data into blocks, for an INSERT with decompress=1
+    Compress {
+        #[command(flatten)]
+        files: Files,
+        /// lz4, zstd or none
+        #[arg(long, default_value = "lz4")]
+        method: Method,
+        /// The ZSTD level, from 1 to 22 [default: 1]
+        #[arg(long, allow_negative_numbers = true)]
+        level: Option<i32>,
+        /// The raw size of a block
+        #[arg(long, default_value = "1M", value_name = "SIZE", value_parser = size::parse)]
+        block_size: usize,
+    },
+    /// Turn blocks back into data, such as a compress=1 reply
+    Decompress {
+        #[command(flatten)]
+        files: Files,
+        /// Refuse a block that holds more than this
+        #[arg(long, default_value = "1G", value_name = "SIZE", value_parser = size::parse)]
+        max_output: usize,
+    },
+}
+
+struct Sizes {
+    raw: u64,
+    wire: u64,
+}
+
+pub fn run(Args { action, threads, stats }: Args) -> Result {
+    let Sizes { raw, wire } = match action {
+        Action::Compress { files, method, level, block_size } => {
+            compress(&files, &CompressOptions { method, level, block_size, threads })
+        }
+        Action::Decompress { files, max_output } => {
+            decompress(&files, &DecompressOptions { max_output, threads })
+        }
+    }?;
+    if stats {
+        let ratio = if wire == 0 { 1.0 } else { raw as f64 / wire as f64 };
+        terminal::note(&format!("{raw} raw bytes, {wire} wire bytes, ratio {ratio:.2}"));
+    }
+    Ok(())
+}
+
+fn compress(files: &Files, options: &CompressOptions) -> Result<Sizes> {
+    let (mut input, output) = files.open()?;
+    if output.is_terminal() {
+        return Err(Failure::UsageOrIo("blocks are binary: use -o FILE or a pipe".to_owned()));
+    }
+    let mut writer = Writer::new(output, options)?;
+    let raw = copy(&mut input, &mut writer)?;
+    Ok(Sizes { raw, wire: writer.finish()?.commit()? })
+}
+
+fn decompress(files: &Files, options: &DecompressOptions) -> Result<Sizes> {
+    let (mut input, mut output) = files.open()?;
+    copy(Reader::new(&mut input, options)?, &mut output)?;
+    Ok(Sizes { raw: output.commit()?, wire: input.bytes_read() })
+}
+
+fn copy(from: impl Read, to: &mut impl Write) -> io::Result<u64> {
+    io::copy(&mut BufReader::with_capacity(COPY_BUFFER_SIZE, from), to)
+}

@@ -1,0 +1,84 @@
+//! A file or standard input, with a progress bar for long work.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use same_file::Handle;
+
+use crate::failure::while_doing;
+
+/// Work that ends sooner than this shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Input {
+    handle: Handle,
+    name: String,
+    bytes_read: u64,
+    started: Instant,
+    progress: Option<ProgressBar>,
+    may_show_progress: bool,
+}
+
+impl Input {
+    /// No path, or `-`, means standard input.
+    pub fn open(path: Option<&Path>) -> io::Result<Self> {
+        let (handle, name) = match path.filter(|&path| path != Path::new("-")) {
+            Some(path) => {
+                (File::open(path).and_then(Handle::from_file), path.display().to_string())
+            }
+            None => (Handle::stdin(), "standard input".to_owned()),
+        };
+        let handle = handle.map_err(|error| while_doing("read", &name, error))?;
+        let may_show_progress = io::stderr().is_terminal() && !handle.as_file().is_terminal();
+        let started = Instant::now();
+        Ok(Self { handle, name, bytes_read: 0, started, progress: None, may_show_progress })
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read
+    }
+
+    /// Whether `other` is the regular file that is being read, under whatever name.
+    pub fn is_same_file(&self, other: &Handle) -> bool {
+        self.file_len().is_some() && self.handle == *other
+    }
+
+    /// For when the output goes to the terminal too.
+    pub fn hide_progress(&mut self) {
+        self.may_show_progress = false;
+    }
+
+    fn file_len(&self) -> Option<u64> {
+        let metadata = self.handle.as_file().metadata().ok()?;
+        metadata.is_file().then_some(metadata.len())
+    }
+
+    fn new_progress_bar(&self) -> ProgressBar {
+        let (bar, template) = match self.file_len() {
+            Some(len) => (ProgressBar::new(len), "{wide_bar} {bytes}/{total_bytes}, {eta} left"),
+            None => (ProgressBar::new_spinner(), "{spinner} {bytes}, {bytes_per_sec}"),
+        };
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        bar.with_style(style).with_finish(ProgressFinish::AndClear)
+    }
+}
+
+impl Read for Input {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let file = self.handle.as_file_mut();
+        let len = file.read(out).map_err(|error| while_doing("read", &self.name, error))?;
+        self.bytes_read += len as u64;
+        if self.may_show_progress && self.progress.is_none() && self.started.elapsed() > PATIENCE {
+            self.progress = Some(self.new_progress_bar());
+        }
+        if len == 0 {
+            (self.may_show_progress, self.progress) = (false, None);
+        } else if let Some(progress) = &self.progress {
+            progress.set_position(self.bytes_read);
+        }
+        Ok(len)
+    }
+}
