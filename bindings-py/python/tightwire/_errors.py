@@ -1,0 +1,37 @@
+"""The exceptions. Their codes are the same in every language."""
+
+_TRANSPORT_CODES = {"SERVER_ERROR", "CONNECTION_FAILED", "OUTCOME_UNKNOWN"}
+
+
+class Error(Exception):
+    """Anything that tightwire raises. Branch on `code`, not on the message."""
+
+    __module__ = "tightwire"
+
+    def __init__(
+        self, code: str, message: str, offset: int | None = None, server_code: int | None = None
+    ) -> None:
+        # Pickling rebuilds an exception from `args`.
+        super().__init__(code, message, offset, server_code)
+        self.code = code
+        self.message = message
+        self.offset = offset
+        self.server_code = server_code
+
+    def __str__(self) -> str:
+        place = "" if self.offset is None else f" at byte {self.offset}"
+        return f"{self.code}{place}: {self.message}"
+
+
+class DataError(Error, ValueError):
+    """The data or an argument is bad."""
+
+    __module__ = "tightwire"
+
+
+def error_for(
+    code: str, message: str, offset: int | None = None, server_code: int | None = None
+) -> Error:
+    """The exception of the class that belongs to `code`."""
+    kind = Error if code in _TRANSPORT_CODES else DataError
+    return kind(code, message, offset, server_code)

@@ -1,0 +1,5 @@
+"""`tightwire.inspect`."""
+
+
+def inspect() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""`tightwire.lag`."""
+
+
+def lag() -> None:
+    raise NotImplementedError

@@ -1,0 +1,3 @@
+VERSION: str
+
+def run_cli(argv: list[str]) -> int: ...

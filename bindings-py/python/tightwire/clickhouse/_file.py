@@ -1,0 +1,165 @@
+"""A body of blocks as a file object."""
+
+from __future__ import annotations
+
+import builtins
+import io
+import os
+
+from .._errors import error_for
+from .._native.clickhouse import Compressor, Decompressor
+
+TYPE_CHECKING = False  # Importing `typing` would double the time of `import tightwire`.
+if TYPE_CHECKING:
+    from typing import IO, Any
+
+    from typing_extensions import Buffer
+
+_READ_BUFFER_SIZE = 256 << 10
+
+
+def open(
+    file: str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes],
+    mode: str = "rb",
+    *,
+    method: str = "lz4",
+    level: int | None = None,
+    block_size: int = 1 << 20,
+    max_output: int = 1 << 30,
+    threads: int | None = None,
+    encoding: str | None = None,
+    errors: str | None = None,
+    newline: str | None = None,
+) -> IO[Any]:
+    """Open a path or a binary file object that holds blocks, as `gzip.open` does.
+
+    The mode is "r", "w", "x" or "a", then "b" (the default) or "t". Text is UTF-8 unless told
+    otherwise. A file object that is passed in stays open.
+    """
+    access, kind = mode[:1], mode[1:]
+    if access not in ("r", "w", "x", "a") or kind not in ("", "b", "t"):
+        raise error_for("INVALID_ARGUMENT", f"mode must be like 'rb' or 'wt', found {mode!r}")
+    if kind != "t" and (encoding, errors, newline) != (None, None, None):
+        raise error_for("INVALID_ARGUMENT", "encoding, errors and newline need a text mode")
+
+    # Check every option before the file is opened, since that may truncate it.
+    encoding = encoding or "utf-8"
+    io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)
+    binary: io.BufferedReader[_Reader] | _Writer
+    if access == "r":
+        decompressor = Decompressor(max_output=max_output, threads=threads)
+        reader = _Reader(decompressor, *_open_binary(file, access))
+        binary = io.BufferedReader(reader, _READ_BUFFER_SIZE)
+    else:
+        compressor = Compressor(method=method, level=level, block_size=block_size, threads=threads)
+        binary = _Writer(compressor, *_open_binary(file, access))
+    stream: Any = binary
+    return io.TextIOWrapper(stream, encoding, errors, newline) if kind == "t" else stream
+
+
+def _open_binary(file: Any, access: str) -> tuple[IO[bytes], bool]:
+    """The binary file, and whether it is ours to close."""
+    if isinstance(file, str | bytes | os.PathLike):
+        return builtins.open(file, access + "b"), True
+    if not hasattr(file, "read" if access == "r" else "write"):
+        raise TypeError(f"expected a path or a binary file, found {type(file).__name__}")
+    return file, False
+
+
+class _Reader(io.RawIOBase):
+    def __init__(self, decompressor: Decompressor, source: IO[bytes], owned: bool) -> None:
+        self._decompressor = decompressor
+        self._source = source
+        self._owned = owned
+        self._position = 0
+        # `read` would wait for a full batch from a pipe that has a whole block ready.
+        self._read_some = getattr(source, "read1", source.read)
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Buffer) -> int:
+        out = memoryview(buffer).cast("B")
+        data = self._next(len(out))
+        out[: len(data)] = data
+        return len(data)
+
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: self._next(-1), b""))
+
+    def close(self) -> None:
+        super().close()
+        if self._owned:
+            self._source.close()
+
+    def _next(self, max_length: int) -> bytes:
+        data = self._decompressor.decompress(b"", max_length)
+        while max_length and not data:
+            try:
+                chunk = self._read_some(self._decompressor.batch_size)
+            except io.UnsupportedOperation:  # A subclass that inherits only the name `read1`.
+                chunk = self._source.read(self._decompressor.batch_size)
+            if chunk == b"":
+                return self._decompressor.finish()
+            data = self._decompressor.decompress(chunk, max_length)
+        self._position += len(data)
+        return data
+
+
+class _Writer(io.BufferedIOBase):
+    def __init__(self, compressor: Compressor, sink: IO[bytes], owned: bool) -> None:
+        self._compressor = compressor
+        self._sink = sink
+        self._owned = owned
+        self._position = 0
+        self._sink_failed = False
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def write(self, data: Buffer) -> int:
+        self._check_usable()
+        view = memoryview(data)
+        size, step = view.nbytes, self._compressor.batch_size
+        if size <= step:
+            self._send(self._compressor.compress(data))
+        else:
+            view = view.cast("B")
+            for start in range(0, size, step):
+                self._send(self._compressor.compress(view[start : start + step]))
+        self._position += size
+        return size
+
+    def flush(self) -> None:
+        """End the current block early, so that a reader can have all that was written."""
+        self._check_usable()
+        self._send(self._compressor.flush())
+        if hasattr(self._sink, "flush"):
+            self._sink.flush()
+
+    def close(self) -> None:
+        try:
+            super().close()
+        finally:
+            if self._owned:
+                self._sink.close()
+
+    def _check_usable(self) -> None:
+        if self.closed:
+            raise ValueError("I/O operation on closed file")
+        if self._sink_failed:
+            raise OSError("an earlier write failed, so the body is incomplete")
+
+    def _send(self, blocks: bytes) -> None:
+        self._sink_failed = True
+        while blocks:
+            # An unbuffered file may take only a part. Some file-like objects return no count.
+            taken = self._sink.write(blocks)
+            blocks = blocks[taken:] if isinstance(taken, int) else b""
+        self._sink_failed = False

@@ -1,0 +1,1 @@
+"""MySQL's COMPRESS() frame and Vitess replication positions."""

@@ -1,0 +1,1 @@
+"""Venice's vtp Kafka header."""
