@@ -1,0 +1,3 @@
+//! The Rust benchmark.
+
+fn main() {}
