@@ -1,0 +1,61 @@
+"""The current ClickHouse engine, through chdb, as a reader and writer of blocks.
+
+chdb has no HTTP port. But a TinyLog table keeps a column as one run of blocks, so we take that
+file, or put our own in its place.
+"""
+
+import contextlib
+import itertools
+import json
+import pathlib
+import tempfile
+
+import chdb.session
+
+
+@contextlib.contextmanager
+def running():
+    with tempfile.TemporaryDirectory() as folder:
+        session = chdb.session.Session(folder)
+        try:
+            yield Engine(session)
+        finally:
+            session.close()
+
+
+class Engine:
+    def __init__(self, session):
+        self._session = session
+        self._names = (f"blocks_{number}" for number in itertools.count())
+        self._run("CREATE DATABASE judge")
+        self._run("USE judge")
+        self.name = "ClickHouse " + ".".join(self._text("SELECT version()").split(".")[:2])
+
+    def compress(self, select, codec):
+        """The body that the engine writes for one column of UInt64, and its raw bytes."""
+        table, column_file = self._store(f"UInt64 CODEC({codec})", select)
+        return column_file.read_bytes(), self._run(f"SELECT * FROM {table}")
+
+    def decompress(self, body):
+        """What the engine reads from `body`. Raises if it rejects the body."""
+        table, column_file = self._store("UInt8", "SELECT 0")
+        self._run(f"DETACH TABLE {table}")
+        column_file.write_bytes(body)
+        index = column_file.with_name("sizes.json")
+        (root,) = json.loads(index.read_text())
+        index.write_text(json.dumps({root: {"data%2Ebin": {"size": str(len(body))}}}))
+        self._run(f"ATTACH TABLE {table}")
+        return self._run(f"SELECT * FROM {table}")
+
+    def _store(self, column_type, select):
+        table = next(self._names)
+        self._run(f"CREATE TABLE {table} (data {column_type}) ENGINE = TinyLog AS {select}")
+        folder = self._text(f"SELECT data_paths[1] FROM system.tables WHERE name = '{table}'")
+        return table, pathlib.Path(folder, "data.bin")
+
+    def _run(self, sql, output_format="RowBinary"):
+        result = self._session.query(sql, output_format)
+        return result.bytes() if result is not None else b""
+
+    def _text(self, sql):
+        return self._run(sql, "RawBLOB").decode()

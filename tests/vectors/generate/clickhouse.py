@@ -1,0 +1,195 @@
+"""Writes clickhouse.json. The current engine judges every case before it is kept."""
+
+import re
+import sys
+
+import lz4.block
+
+from support import clickhouse_engine, plain_blocks, vectors
+from support.plain_blocks import LZ4, NONE, ZSTD, block
+from tightwire import clickhouse
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+DESCRIPTION = (
+    "ClickHouse blocks. decode: `body` decompresses to `raw`. encode: `raw` with `options` "
+    "(method, block_size) compresses to exactly `body`, given the tuned LZ4 kernels. invalid: "
+    "`body` with `options` (max_output) gives `error`, in one call and in a stream."
+)
+PLAIN = "liblz4 or libzstd with clickhouse-cityhash"
+WORDS = ['{"id":', '"name":"', "},\n", "0", "1", "27", "395", "alpha", "beta", "gamma", '",', "é"]
+# Where LZ4's end rules and length bytes, and CityHash's loops, change behaviour.
+LENGTHS = [1, 4, 5, 6, 7, 8, 12, 13, 14, 15, 16, 19, 20, 32, 33, 64, 65, 118, 119, 135, 269, 270]
+LARGE_LENGTHS = [4096, 65535, 65536, 65537, (1 << 20) - 1, 1 << 20, (1 << 20) + 1, 2_700_000]
+TEXT = b"tightwire " * 12
+
+
+def rows(length):
+    return {"seed": length, "length": length, "words": WORDS}
+
+
+def noise(length):
+    return {"seed": length, "length": length}
+
+
+def run_of(text, length):
+    return {"repeat": {"text": text}, "length": length}
+
+
+def lz4_payload(raw, **options):
+    return lz4.block.compress(raw, store_size=False, **options)
+
+
+def zstd_payload(raw, **flags):
+    options = {zstd.CompressionParameter[name]: value for name, value in flags.items()}
+    return zstd.compress(raw, options=options)
+
+
+def decodable():
+    """(id, body, recipe of the raw bytes)"""
+    yield "empty", b"", {"hex": ""}
+    for length in LENGTHS:
+        for name, recipe in (("rows", rows(length)), ("noise", noise(length))):
+            yield f"lz4-{name}-{length}", plain_blocks.compress(vectors.build(recipe)), recipe
+    for period in (1, 2, 3, 7, 8, 15, 16, 17, 33):
+        recipe = {"repeat": noise(period), "length": 600}
+        yield f"lz4-period-{period}", plain_blocks.compress(vectors.build(recipe)), recipe
+    long_run = run_of("a", (1 << 20) + 1)
+    yield "lz4-two-blocks", plain_blocks.compress(vectors.build(long_run)), long_run
+
+    recipe = rows(1000)
+    raw = vectors.build(recipe)
+    skippable = bytes.fromhex("502a4d18 02000000 abcd")
+    for name, method, payload in [
+        ("none", NONE, raw),
+        ("lz4hc", LZ4, lz4_payload(raw, mode="high_compression")),
+        ("zstd", ZSTD, zstd_payload(raw)),
+        ("zstd-level-19", ZSTD, zstd_payload(raw, compression_level=19)),
+        ("zstd-no-content-size", ZSTD, zstd_payload(raw, content_size_flag=0)),
+        ("zstd-own-checksum", ZSTD, zstd_payload(raw, checksum_flag=1)),
+        ("zstd-two-frames", ZSTD, zstd_payload(raw[:300]) + zstd_payload(raw[300:])),
+        ("zstd-skippable-frame", ZSTD, skippable + zstd_payload(raw)),
+    ]:
+        yield name, block(method, payload, len(raw)), recipe
+    yield "zstd-long-run", block(ZSTD, zstd_payload(vectors.build(long_run)), 2**20 + 1), long_run
+    mix = [(NONE, raw[:10]), (LZ4, lz4_payload(raw[10:20])), (ZSTD, zstd_payload(raw[20:30]))]
+    yield "mixed-methods", b"".join(block(*part, 10) for part in mix), recipe | {"length": 30}
+
+
+def decode_cases(engine):
+    for name, body, recipe in decodable():
+        assert not body or engine.decompress(body) == vectors.build(recipe), name
+        origin = f"written by {PLAIN}, read by {engine.name}" if body else "the format"
+        yield {"id": name, "origin": origin, "body": {"hex": body.hex()}, "raw": recipe}
+    for codec in ("NONE", "LZ4", "LZ4HC(9)", "ZSTD(3)"):
+        body, raw = engine.compress("SELECT number % 7 * number FROM numbers(100)", codec)
+        yield {
+            "id": f"engine-{codec.lower()}",
+            "origin": f"written by {engine.name}",
+            "body": {"hex": body.hex()},
+            "raw": vectors.digest(raw),
+        }
+
+
+def encodable():
+    """(id, recipe of the raw bytes, options)"""
+    for length in [0, *LENGTHS, *LARGE_LENGTHS]:
+        yield f"lz4-rows-{length}", rows(length), {"method": "lz4"}
+    for length in (13, 270, 70_000):
+        yield f"lz4-noise-{length}", noise(length), {"method": "lz4"}
+        yield f"lz4-run-{length}", run_of("a", length), {"method": "lz4"}
+    for distance in (65535, 65536):
+        yield f"lz4-distance-{distance}", {"repeat": noise(distance), "length": 140_000}, {}
+    mixed = {"concat": [rows(9000), noise(80_000), run_of("abc", 70_000), rows(9000)]}
+    yield "lz4-mixed-content", mixed, {"method": "lz4"}
+    yield "lz4-small-blocks", rows(10_000), {"method": "lz4", "block_size": 4096}
+    for length in [0, *LENGTHS, (1 << 20) + 1]:
+        yield f"none-{length}", noise(length), {"method": "none"}
+    yield "none-one-byte-blocks", noise(3), {"method": "none", "block_size": 1}
+
+
+def encode_cases(engine):
+    for name, recipe, options in encodable():
+        raw = vectors.build(recipe)
+        if options.get("method") == "none":
+            size = options.get("block_size", 1 << 20)
+            parts = [raw[start : start + size] for start in range(0, len(raw), size)]
+            body = b"".join(block(NONE, part, len(part)) for part in parts)
+            origin = f"written with clickhouse-cityhash, read by {engine.name}"
+        else:
+            body = clickhouse.compress(raw, **options)
+            assert plain_blocks.decompress(body) == raw, name
+            origin = f"written by tightwire, read by liblz4 and {engine.name}"
+        assert not body or engine.decompress(body) == raw, name
+        expected = {"hex": body.hex()} if len(body) < 400 else vectors.digest(body)
+        yield {"id": name, "origin": origin, "raw": recipe, "options": options, "body": expected}
+
+
+def undecodable():
+    """(id, body, code, offset)"""
+    size, payload, frame = len(TEXT), lz4_payload(TEXT), zstd_payload(TEXT)
+    good = block(LZ4, payload, size)
+    yield "cut-checksum", good[:7], "TRUNCATED", 0
+    yield "cut-header", good[:24], "TRUNCATED", 0
+    yield "cut-payload", good[:-1], "TRUNCATED", 0
+    yield "cut-second-block", good + good[:30], "TRUNCATED", len(good)
+    yield "trailing-newline", good + b"\n", "TRUNCATED", len(good)
+    yield "halves-swapped", plain_blocks.swap_halves(good), "CHECKSUM_MISMATCH", 0
+    yield "zero-checksum", bytes(16) + good[16:], "CHECKSUM_MISMATCH", 0
+    yield "second-block-changed", good + good[:-1] + b"!", "CHECKSUM_MISMATCH", len(good)
+    yield "changed-and-then-cut", good[:-1] + b"!" + good[:9], "CHECKSUM_MISMATCH", 0
+    yield "plain-text", TEXT, "UNSUPPORTED_METHOD", 0
+    yield "unknown-method", block(0x83, payload, size), "UNSUPPORTED_METHOD", 0
+    yield "size-below-header", block(NONE, b"", 0, compressed_size=8), "CORRUPT", 0
+    yield "compressed-size-over-1-gib", block(LZ4, payload, size, 2**30 + 1), "LIMIT_EXCEEDED", 0
+    yield "raw-size-over-1-gib", block(LZ4, payload, 2**30 + 1), "LIMIT_EXCEEDED", 0
+    yield "empty-block", block(LZ4, b"\0", 0), "CORRUPT", 0
+    yield "lz4-claims-1-gib", block(LZ4, b"\x40abcd", 2**30), "CORRUPT", 0
+    yield "zstd-claims-1-gib", block(ZSTD, frame, 2**30), "CORRUPT", 0
+    yield "none-claims-1-gib", block(NONE, b"abcde", 2**30), "LENGTH_MISMATCH", 0
+    for name, method, content in (("lz4", LZ4, payload), ("zstd", ZSTD, frame)):
+        yield f"{name}-raw-size-too-large", block(method, content, size + 1), "LENGTH_MISMATCH", 0
+        yield f"{name}-raw-size-too-small", block(method, content, size - 1), "LENGTH_MISMATCH", 0
+        yield f"{name}-cut-inside", block(method, content[:-2], size), "CORRUPT", 0
+    yield "lz4-offset-zero", block(LZ4, b"\x18a\0\0\x50bcdef", 18), "CORRUPT", 0
+    yield "lz4-offset-before-start", block(LZ4, b"\x18a\2\0\x50bcdef", 18), "CORRUPT", 0
+    yield "zstd-not-a-frame", block(ZSTD, payload, size), "CORRUPT", 0
+    checked = zstd_payload(TEXT, checksum_flag=1)
+    yield "zstd-own-checksum-wrong", block(ZSTD, checked[:-4] + bytes(4), size), "CORRUPT", 0
+
+
+def verdict(engine, body):
+    try:
+        engine.decompress(body)
+    except Exception as error:
+        return f"{engine.name} rejects it with {re.findall(r'[(]([A-Z_]{6,})[)]', str(error))[-1]}"
+    return f"the format forbids it, although {engine.name} does not notice"
+
+
+def invalid_case(name, origin, body, code, offset, **options):
+    case = {"id": name, "origin": origin, "body": {"hex": body.hex()}, "options": options}
+    return case | {"error": {"code": code, "offset": offset}}
+
+
+def invalid_cases(engine):
+    for name, body, code, offset in undecodable():
+        yield invalid_case(name, verdict(engine, body), body, code, offset)
+    for name, codec in (("t64", "T64"), ("multiple", "Delta, LZ4")):
+        body, _ = engine.compress("SELECT number FROM numbers(20)", codec)
+        origin = f"written by {engine.name}"
+        yield invalid_case(f"column-codec-{name}", origin, body, "UNSUPPORTED_METHOD", 0)
+    body, origin = plain_blocks.compress(TEXT), f"written by {PLAIN}"
+    yield invalid_case("over-max-output", origin, body, "LIMIT_EXCEEDED", 0, max_output=119)
+
+
+with clickhouse_engine.running() as engine:
+    vectors.write(
+        "clickhouse",
+        DESCRIPTION,
+        decode=decode_cases(engine),
+        encode=encode_cases(engine),
+        invalid=invalid_cases(engine),
+    )
