@@ -1,0 +1,36 @@
+//! The little that must be known about SQL.
+
+const READS: [&str; 6] = ["select", "show", "describe", "desc", "exists", "explain"];
+
+/// Whether running `sql` twice is harmless. In doubt it is not.
+pub(super) fn only_reads(sql: &str) -> bool {
+    let mut words = skip_preamble(sql).split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let first = words.next().unwrap_or_default();
+    if first.eq_ignore_ascii_case("with") {
+        return !words.any(|word| word.eq_ignore_ascii_case("insert"));
+    }
+    READS.iter().any(|read| first.eq_ignore_ascii_case(read))
+}
+
+/// The server joins the statement and the data, so anything after the format's name would be data.
+pub(super) fn trim_for_insert(sql: &str) -> &str {
+    sql.trim_start_matches('\u{feff}').trim_end_matches([' ', '\t', '\r', '\n', ';'])
+}
+
+/// Skips the blanks, comments and brackets before the first word.
+fn skip_preamble(mut sql: &str) -> &str {
+    loop {
+        sql = sql.trim_start_matches([' ', '\t', '\r', '\n', '(', '\u{feff}']);
+        let bytes = sql.as_bytes();
+        let comment_len = match bytes {
+            [b'-', b'-', ..] | [b'#', ..] => memchr::memchr(b'\n', bytes),
+            [b'/', b'*', inside @ ..] => {
+                // Versions differ on whether comments nest, so give up on one that would.
+                let next = inside.windows(2).position(|pair| pair == b"*/" || pair == b"/*");
+                next.filter(|&at| inside[at] == b'*').map(|at| at + 4)
+            }
+            _ => return sql,
+        };
+        sql = comment_len.map_or("", |len| &sql[len..]);
+    }
+}

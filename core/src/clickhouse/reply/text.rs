@@ -1,0 +1,54 @@
+//! Searching a reply, and making what it says fit to print.
+
+use alloc::string::String;
+
+const EXCERPT_LEN: usize = 200;
+
+/// Where `word` starts in `bytes`. The words are short, and `memmem` is large in wasm.
+pub(super) fn positions<'a>(
+    bytes: &'a [u8],
+    word: &'a [u8],
+) -> impl DoubleEndedIterator<Item = usize> + 'a {
+    memchr::memchr_iter(word[0], bytes).filter(move |&at| bytes[at..].starts_with(word))
+}
+
+/// Where the line that holds byte `at` starts.
+pub(super) fn line_start(bytes: &[u8], at: usize) -> usize {
+    memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1)
+}
+
+/// The number that `bytes` starts with, and what follows it.
+pub(super) fn leading_number(bytes: &[u8]) -> Option<(u32, &[u8])> {
+    let len = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let (digits, rest) = bytes.split_at(len);
+    let number = || digits.iter().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'));
+    (1..=9).contains(&len).then(|| (number(), rest))
+}
+
+/// `bytes` as text that cannot steer a terminal: messages quote the user's data.
+pub(super) fn printable(bytes: &[u8]) -> String {
+    let shown = |c: char| if c.is_control() && c != '\n' && c != '\t' { '\u{fffd}' } else { c };
+    String::from_utf8_lossy(bytes.trim_ascii()).chars().filter(|&c| c != '\r').map(shown).collect()
+}
+
+/// The first whole words of a page, on one line and without its markup.
+pub(super) fn excerpt(page: &[u8]) -> String {
+    let pieces = page.split(|&byte| byte == b'<').enumerate();
+    let prose = pieces.map(|(index, piece)| match memchr::memchr(b'>', piece) {
+        Some(tag_end) if index > 0 => &piece[tag_end + 1..],
+        _ => piece,
+    });
+    let mut excerpt = String::new();
+    let words = prose.flat_map(|prose| prose.split(u8::is_ascii_whitespace));
+    for word in words.filter(|word| !word.is_empty()) {
+        if !excerpt.is_empty() {
+            excerpt.push(' ');
+        }
+        if excerpt.len() + word.len() > EXCERPT_LEN {
+            excerpt.push('…');
+            break;
+        }
+        excerpt.push_str(&printable(word));
+    }
+    excerpt
+}
