@@ -1,0 +1,116 @@
+//! Reads a key or a value field by field, and tells an observer where each one lies.
+
+use core::ops::Range;
+
+use crate::{Error, ErrorCode, Result};
+
+/// One field of a key or a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    /// Such as `segment`.
+    pub name: &'static str,
+    /// Its bytes in the key or the value.
+    pub range: Range<usize>,
+    /// `None` for a field that is only bytes, such as a GUID.
+    pub number: Option<i64>,
+    /// Venice's name for this number or GUID, such as `START_OF_SEGMENT`.
+    pub meaning: Option<&'static str>,
+}
+
+pub(super) struct FieldReader<'a> {
+    /// `key` or `value`, for messages.
+    part: &'static str,
+    bytes: &'a [u8],
+    position: usize,
+    observer: &'a mut dyn FnMut(Field),
+}
+
+impl<'a> FieldReader<'a> {
+    pub fn new(part: &'static str, bytes: &'a [u8], observer: &'a mut dyn FnMut(Field)) -> Self {
+        Self { part, bytes, position: 0, observer }
+    }
+
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    /// The next `N` bytes, which stay unread until [`Self::accept`].
+    pub fn look<const N: usize>(&self, name: &str) -> Result<[u8; N]> {
+        self.bytes[self.position..].first_chunk().copied().ok_or_else(|| self.cut(name, N))
+    }
+
+    /// Moves past a field of `len` bytes.
+    pub fn accept(
+        &mut self,
+        name: &'static str,
+        len: usize,
+        number: Option<i64>,
+        meaning: Option<&'static str>,
+    ) {
+        let range = self.position..self.position + len;
+        self.position = range.end;
+        (self.observer)(Field { name, range, number, meaning });
+    }
+
+    /// Takes all that is left, if anything is, as one field.
+    pub fn rest(&mut self, name: &'static str) {
+        if self.position < self.bytes.len() {
+            self.accept(name, self.bytes.len() - self.position, None, None);
+        }
+    }
+
+    /// An Avro `int`, whose values from 0 up are called `meanings`.
+    pub fn int(&mut self, name: &'static str, meanings: &[&'static str]) -> Result<i32> {
+        let (number, len) = self.look_varint(name, i32::BITS)?;
+        let meaning = usize::try_from(number).ok().and_then(|index| meanings.get(index));
+        self.accept(name, len, Some(number), meaning.copied());
+        Ok(number as i32)
+    }
+
+    /// An Avro `long`.
+    pub fn long(&mut self, name: &'static str) -> Result<i64> {
+        let (number, len) = self.look_varint(name, i64::BITS)?;
+        self.accept(name, len, Some(number), None);
+        Ok(number)
+    }
+
+    /// A zigzag varint of at most `bits` bits, and its length.
+    fn look_varint(&self, name: &str, bits: u32) -> Result<(i64, usize)> {
+        let rest = &self.bytes[self.position..];
+        let mut zigzag = 0;
+        for (index, &byte) in rest.iter().enumerate() {
+            let shift = 7 * index as u32;
+            // The last possible byte may hold only the bits that are left, so no continuation.
+            if bits - shift < 7 && byte >> (bits - shift) != 0 {
+                return Err(self.overlong(name, bits));
+            }
+            zigzag |= u64::from(byte & 0x7f) << shift;
+            if byte < 0x80 {
+                return Ok(((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64), index + 1));
+            }
+        }
+        Err(self.cut(name, rest.len() + 1))
+    }
+
+    #[cold]
+    fn cut(&self, name: &str, needed: usize) -> Error {
+        let (part, expected, found) = (self.part, self.position + needed, self.bytes.len());
+        let message = format_args!(
+            "the {part} is cut at its {name}: expected a length of at least {expected}, found {found}"
+        );
+        Error::new(ErrorCode::Truncated, message).at(self.position as u64)
+    }
+
+    #[cold]
+    fn overlong(&self, name: &str, bits: u32) -> Error {
+        let part = self.part;
+        let message = format_args!(
+            "expected a varint of at most {bits} bits as the {part}'s {name}, found a longer one"
+        );
+        corrupt(self.position, message)
+    }
+}
+
+pub(super) fn corrupt(offset: usize, message: core::fmt::Arguments<'_>) -> Error {
+    Error::new(ErrorCode::Corrupt, message).at(offset as u64)
+}

@@ -1,0 +1,42 @@
+//! Kafka headers.
+
+/// The name of the header that holds the schema.
+pub const HEADER_NAME: &str = "vtp";
+
+/// One header of a Kafka record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header<'a> {
+    /// Not unique in a record.
+    pub name: &'a [u8],
+    /// Kafka allows null.
+    pub value: Option<&'a [u8]>,
+}
+
+impl<'a> Header<'a> {
+    /// A `vtp` header.
+    pub fn vtp(value: Option<&'a [u8]>) -> Self {
+        Self { name: HEADER_NAME.as_bytes(), value }
+    }
+
+    /// Whether this is a `vtp` header.
+    pub fn is_vtp(&self) -> bool {
+        self.name == HEADER_NAME.as_bytes()
+    }
+
+    /// The bytes that it takes in a record batch, before the batch is compressed.
+    pub fn wire_len(&self) -> u64 {
+        // Null is the length -1, which takes one byte as 0 does.
+        prefixed_len(self.name) + prefixed_len(self.value.unwrap_or_default())
+    }
+}
+
+/// The `vtp` header that a reader sees: of several, the last.
+pub(super) fn find_vtp<'a>(headers: &[Header<'a>]) -> Option<Header<'a>> {
+    headers.iter().copied().rfind(Header::is_vtp)
+}
+
+/// The size of `bytes` after their length as a zigzag varint.
+fn prefixed_len(bytes: &[u8]) -> u64 {
+    let len = bytes.len() as u64;
+    u64::from((len << 1 | 1).ilog2() / 7 + 1) + len
+}
