@@ -1,0 +1,89 @@
+//! Inflates up to a limit, taking memory only as the content turns up.
+
+use alloc::vec::Vec;
+
+use zlib_rs::{Inflate, InflateError, InflateFlush, Status};
+
+use super::MAX_WINDOW_BITS;
+
+/// The first guess at the content is this many times the input. After that, the room doubles.
+const FIRST_RATIO: usize = 16;
+
+/// Room past the limit. It shows an overrun, and lets zlib's fast loop run to the last byte.
+const SLACK: usize = 320;
+
+/// What surrounds the deflate data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(dead_code, reason = "the inspector tries every wrapper")]
+pub(crate) enum Wrapper {
+    Zlib,
+    Raw,
+    /// One member of a gzip file.
+    Gzip,
+}
+
+/// Why inflating stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// The stream is whole, and its checksum, if it has one, is right.
+    End,
+    /// The input ran out.
+    Cut,
+    /// The content is longer than the limit.
+    Limit,
+    /// The content does not match the checksum, which is the last four bytes consumed.
+    Checksum,
+    /// The stream breaks a rule, given in zlib's words.
+    Invalid(&'static str),
+    OutOfMemory,
+}
+
+/// All that could be read of a stream.
+#[derive(Debug)]
+pub(crate) struct Inflated {
+    /// The content before the stop, and never more than the limit.
+    pub(crate) content: Vec<u8>,
+    /// The input that was read: exact at `End`, `Cut` and `Checksum`, otherwise a few bytes over.
+    pub(crate) consumed: usize,
+    pub(crate) stop: Stop,
+}
+
+/// Inflates the stream at the start of `input`, to at most `limit` bytes.
+pub(crate) fn inflate(input: &[u8], wrapper: Wrapper, limit: usize) -> Inflated {
+    const GZIP_ONLY: u8 = 16;
+    let window_bits = MAX_WINDOW_BITS + if wrapper == Wrapper::Gzip { GZIP_ONLY } else { 0 };
+    let mut stream = Inflate::new(wrapper != Wrapper::Raw, window_bits);
+    let mut content = Vec::new();
+    let (mut consumed, mut written) = (0, 0);
+    let mut room = input.len().saturating_mul(FIRST_RATIO);
+    let stop = loop {
+        room = room.min(limit).saturating_add(SLACK);
+        if content.try_reserve_exact(room - content.len()).is_err() {
+            break Stop::OutOfMemory;
+        }
+        content.resize(room, 0);
+        let status =
+            stream.decompress(&input[consumed..], &mut content[written..], InflateFlush::Finish);
+        (consumed, written) = (stream.total_in() as usize, stream.total_out() as usize);
+        match status {
+            _ if written > limit => break Stop::Limit,
+            Ok(Status::StreamEnd) => break Stop::End,
+            Ok(_) if written == room => room = room.saturating_mul(2),
+            Ok(_) if consumed == input.len() => break Stop::Cut,
+            // One call takes and gives at most 4 GiB.
+            Ok(_) => {}
+            Err(error) => break stop_for(error, stream.error_message()),
+        }
+    };
+    content.truncate(written.min(limit));
+    Inflated { content, consumed, stop }
+}
+
+fn stop_for(error: InflateError, message: Option<&'static str>) -> Stop {
+    match (error, message) {
+        (InflateError::MemError, _) => Stop::OutOfMemory,
+        (InflateError::NeedDict { .. }, _) => Stop::Invalid("needs a preset dictionary"),
+        (_, Some("incorrect data check")) => Stop::Checksum,
+        (_, message) => Stop::Invalid(message.unwrap_or("invalid data")),
+    }
+}
