@@ -34,6 +34,7 @@ pub mod lz4;
 
 mod error;
 mod parallel;
+mod zlib;
 mod zstd;
 
 pub use error::{Error, ErrorCode, Result};
