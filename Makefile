@@ -10,7 +10,7 @@ NPM := $(if $(wildcard package.json),npm,true)
 .PHONY: demo test test-rust test-node test-python lint bench fuzz dist setup python node cli
 
 demo: python
-	@$(PYTHON) scripts/demo.py
+	@PYTHONPATH=tests $(PYTHON) benchmarks/demo.py
 
 test: test-rust test-node test-python
 
@@ -18,7 +18,7 @@ test-rust:
 	cargo build -p tightwire-no-std-probe --features probe
 	cargo test --features lag,tiering -- $(CONFORMANCE)
 	cargo test $(PURE_RUST) --test 'clickhouse*' -- $(CONFORMANCE)
-	cargo test $(PURE_RUST),tuned,force-portable --test 'clickhouse*' --test 'lz4*' -- $(CONFORMANCE)
+	cargo test $(PURE_RUST),tuned,force-portable --test 'clickhouse*' -- $(CONFORMANCE)
 
 test-node: node
 	$(NPM) test

@@ -1,0 +1,57 @@
+//! ClickHouse blocks: golden vectors, damage, properties and the I/O adapters.
+
+mod adapters;
+#[path = "../common/mod.rs"]
+mod common;
+mod damage;
+mod outside_data;
+mod properties;
+mod vectors;
+
+use common::{assert_bytes, assert_error, build, cases, conformance, seeded, size};
+use serde_json::Value;
+use tightwire::clickhouse::{
+    CompressOptions, Compressor, DecompressOptions, Decompressor, Method, Reader, Writer, checksum,
+    compress, decompress,
+};
+use tightwire::{Error, ErrorCode};
+
+const METHODS: [Method; 3] = [Method::Lz4, Method::Zstd, Method::None];
+
+fn options(method: Method, block_size: usize) -> CompressOptions {
+    CompressOptions { method, block_size, ..Default::default() }
+}
+
+fn rows(count: usize) -> Vec<u8> {
+    (0..count)
+        .flat_map(|id| format!("{{\"id\":{id},\"page\":\"/{}\"}}\n", id % 7).into_bytes())
+        .collect()
+}
+
+fn compress_in_chunks(data: &[u8], chunk_len: usize, options: &CompressOptions) -> Vec<u8> {
+    let mut compressor = Compressor::new(options).unwrap();
+    let mut body = Vec::new();
+    for chunk in data.chunks(chunk_len) {
+        body.extend(compressor.compress(chunk).unwrap());
+    }
+    body.extend(compressor.flush().unwrap());
+    body
+}
+
+/// What a stream delivered, and how it ended.
+fn decompress_in_chunks(
+    body: &[u8],
+    chunk_len: usize,
+    options: &DecompressOptions,
+) -> (Vec<u8>, Result<(), Error>) {
+    let mut decompressor = Decompressor::new(options).unwrap();
+    let mut raw = Vec::new();
+    let fed = body.chunks(chunk_len).try_for_each(|chunk| {
+        decompressor.feed(chunk)?;
+        while !decompressor.needs_input() {
+            raw.extend(decompressor.read(usize::MAX)?);
+        }
+        Ok(())
+    });
+    (raw, fed.and_then(|()| decompressor.finish()))
+}
