@@ -4,8 +4,6 @@ PYTHON := .venv/bin/python
 PURE_RUST := -p tightwire --no-default-features --features std
 # Tests that read outside data are ignored unless it is at hand.
 CONFORMANCE := $(if $(TIGHTWIRE_CONFORMANCE_DIR),--include-ignored)
-# Nothing to do for JavaScript in a tree without its manifest.
-NPM := $(if $(wildcard package.json),npm,true)
 
 .PHONY: demo test test-rust test-node test-python lint bench fuzz dist setup python node cli
 
@@ -21,7 +19,7 @@ test-rust:
 	cargo test $(PURE_RUST),tuned,force-portable --test 'clickhouse*' -- $(CONFORMANCE)
 
 test-node: node
-	$(NPM) test
+	npm test
 
 # Also starts the real servers, and runs the JavaScript tests that need one.
 test-python: setup python node cli
@@ -34,7 +32,7 @@ lint: setup node
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
-	$(NPM) run lint
+	npm run lint
 
 bench: setup python node cli
 	PYTHONPATH=tests $(PYTHON) benchmarks/run.py $(ONLY)
@@ -46,9 +44,9 @@ dist: setup node
 	rm -f dist/*.whl dist/*.tar.gz dist/*.tgz
 	$(PYTHON) -m maturin build --release --out dist
 	$(PYTHON) -m maturin sdist --out dist
-	$(NPM) run dist
+	npm run dist
 
-setup: .venv/test-tools
+setup: .venv/test-tools node_modules/.package-lock.json
 	@for script in scripts/setup/*.sh; do $$script || exit; done
 
 python: .venv/build-tools
@@ -57,7 +55,7 @@ python: .venv/build-tools
 	$(PYTHON) -m maturin develop --release --quiet
 
 node: setup
-	$(NPM) run build
+	npm run build
 
 cli:
 	cargo build --release -p tightwire-cli
@@ -70,3 +68,6 @@ cli:
 .venv/test-tools: scripts/setup/requirements.txt .venv/build-tools
 	$(PYTHON) -m pip install --quiet --no-compile -r $<
 	@touch $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error

@@ -1,0 +1,131 @@
+//! The values that cross between JavaScript and Rust.
+
+use std::borrow::Cow;
+
+use tightwire::buffer::{self, Uninit};
+use tightwire::{Error, Result};
+
+/// How deep a backend reads nested arguments, so that a cycle ends.
+pub const MAX_DEPTH: usize = 8;
+
+/// Fills the whole of a buffer that a backend has allocated.
+pub type Writer<'a> = Box<dyn FnOnce(&mut Uninit) -> Result<&mut [u8]> + Send + 'a>;
+
+/// A JavaScript value.
+pub enum Value<'a> {
+    /// `null`, and on the way in also `undefined`.
+    Null,
+    /// A `boolean`.
+    Bool(bool),
+    /// A `number`.
+    Number(f64),
+    /// A `bigint`. One that does not fit arrives as [`Self::Other`].
+    BigInt(i128),
+    /// A `string`.
+    Text(Cow<'a, str>),
+    /// A `Uint8Array`.
+    Bytes(Cow<'a, [u8]>),
+    /// A `Uint8Array` of this length, to be written where it will stay.
+    Unwritten(usize, Writer<'a>),
+    /// An array.
+    List(Vec<Value<'a>>),
+    /// A plain object.
+    Record(Vec<(Cow<'static, str>, Value<'a>)>),
+    /// An argument that no call takes, such as a function.
+    Other,
+}
+
+/// Makes a [`Value::Record`]: `record! { "name": value, ... }`.
+#[macro_export]
+macro_rules! record {
+    ($($name:literal: $value:expr),* $(,)?) => {
+        $crate::Value::Record(vec![$(($name.into(), $value.into())),*])
+    };
+}
+
+impl<'a> Value<'a> {
+    /// Bytes that `write` puts straight into JavaScript's memory, where the backend allows it.
+    pub fn unwritten(
+        len: usize,
+        write: impl FnOnce(&mut Uninit) -> Result<&mut [u8]> + Send + 'a,
+    ) -> Self {
+        Self::Unwritten(len, Box::new(write))
+    }
+
+    /// JSON text, for TypeScript to parse.
+    pub fn json(value: &impl serde::Serialize) -> Result<Self> {
+        serde_json::to_string(value).map(Self::from).map_err(Error::invalid_argument)
+    }
+
+    /// The same value with nothing borrowed or unwritten, so that it can go to another thread.
+    pub fn into_owned(self) -> Result<Value<'static>> {
+        Ok(match self {
+            Self::Null => Value::Null,
+            Self::Other => Value::Other,
+            Self::Bool(flag) => flag.into(),
+            Self::Number(number) => number.into(),
+            Self::BigInt(number) => Value::BigInt(number),
+            Self::Text(text) => text.into_owned().into(),
+            Self::Bytes(Cow::Owned(bytes)) => bytes.into(),
+            Self::Bytes(Cow::Borrowed(bytes)) => Value::copy_of(bytes)?,
+            Self::Unwritten(len, write) => {
+                let mut bytes = Vec::new();
+                buffer::append(&mut bytes, len, write)?;
+                bytes.into()
+            }
+            Self::List(items) => {
+                Value::List(items.into_iter().map(Self::into_owned).collect::<Result<_>>()?)
+            }
+            Self::Record(fields) => {
+                let own = |(name, value): (_, Self)| Ok((name, value.into_owned()?));
+                Value::Record(fields.into_iter().map(own).collect::<Result<_>>()?)
+            }
+        })
+    }
+
+    /// A copy of `bytes`, or an error where `to_vec` would abort.
+    pub fn copy_of(bytes: &[u8]) -> Result<Self> {
+        let mut copy = Vec::new();
+        buffer::extend(&mut copy, bytes)?;
+        Ok(copy.into())
+    }
+}
+
+macro_rules! from {
+    ($($($source:ty),+ => |$value:pat_param| $result:expr;)*) => {$($(
+        impl<'a> From<$source> for Value<'a> {
+            fn from($value: $source) -> Self {
+                $result
+            }
+        }
+    )+)*};
+}
+
+from! {
+    () => |()| Self::Null;
+    bool => |flag| Self::Bool(flag);
+    f64 => |number| Self::Number(number);
+    u8, i8, u16, i16, u32, i32 => |number| Self::Number(number.into());
+    usize => |count| Self::Number(count as f64);
+    u64, i64 => |number| Self::BigInt(number.into());
+    &'a str, String => |text| Self::Text(text.into());
+    &'a [u8], Vec<u8> => |bytes| Self::Bytes(bytes.into());
+    Error => |error| record! {
+        "code": error.code().as_str(),
+        "message": error.message().to_owned(),
+        "offset": error.offset().map(|offset| offset as f64),
+        "serverCode": error.server_code(),
+    };
+}
+
+impl<'a, T: Into<Value<'a>>> From<Option<T>> for Value<'a> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+impl<'a, T: Into<Value<'a>>> FromIterator<T> for Value<'a> {
+    fn from_iter<Items: IntoIterator<Item = T>>(items: Items) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}

@@ -1,0 +1,59 @@
+//! The Node addon: `call` on the JavaScript thread, and `callAsync` on Node's thread pool.
+
+mod ffi;
+
+use std::mem;
+
+use napi::bindgen_prelude::{AsyncTask, Unknown};
+use napi::{Env, ScopedTask};
+use napi_derive::napi;
+use tightwire::Result;
+use tightwire_js::Value;
+
+/// Runs a call on the caller's own bytes.
+#[napi(catch_unwind)]
+pub fn call<'env>(
+    env: &'env Env,
+    name: String,
+    args: Unknown<'env>,
+) -> napi::Result<Unknown<'env>> {
+    match ffi::read(env, args, 0) {
+        Ok(args) => answer(env, tightwire_js::call(&name, &args), ffi::Vectors::Copy),
+        Err(error) => answer(env, Err(error), ffi::Vectors::Copy),
+    }
+}
+
+/// Runs a call on a copy of its arguments, since the caller goes on and may change them.
+#[napi(catch_unwind)]
+pub fn call_async(env: &Env, name: String, args: Unknown<'_>) -> AsyncTask<Call> {
+    AsyncTask::new(Call { name, args: ffi::read(env, args, 0).and_then(Value::into_owned) })
+}
+
+/// A call that waits for the thread pool.
+pub struct Call {
+    name: String,
+    args: Result<Value<'static>>,
+}
+
+impl<'env> ScopedTask<'env> for Call {
+    type Output = Result<Value<'static>>;
+    type JsValue = Unknown<'env>;
+
+    fn compute(&mut self) -> napi::Result<Self::Output> {
+        let args = mem::replace(&mut self.args, Ok(Value::Null));
+        Ok(args.and_then(|args| tightwire_js::call(&self.name, &args)?.into_owned()))
+    }
+
+    fn resolve(&mut self, env: &'env Env, result: Self::Output) -> napi::Result<Unknown<'env>> {
+        answer(env, result, ffi::Vectors::HandOver)
+    }
+}
+
+fn answer<'env>(
+    env: &'env Env,
+    result: Result<Value<'_>>,
+    vectors: ffi::Vectors,
+) -> napi::Result<Unknown<'env>> {
+    tightwire_js::answer(result, |value| ffi::write(env, value, vectors))
+        .map_err(|error| napi::Error::from_reason(error.to_string()))
+}

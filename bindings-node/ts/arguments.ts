@@ -1,0 +1,85 @@
+// Users' arguments as the backends want them.
+
+import type { Arguments } from "./backend.js";
+import { camelCase, TightwireError } from "./error.js";
+
+/** Bytes in any of their usual forms, or text to be taken as UTF-8. */
+export type Input = ArrayBufferView | ArrayBufferLike | string;
+
+/** A `Buffer` under Node, and a plain `Uint8Array` elsewhere. */
+export type Bytes = typeof globalThis extends { Buffer: { alloc(size: number): infer Made } }
+  ? Made
+  : Uint8Array<ArrayBuffer>;
+
+const encoder = new TextEncoder();
+const NodeBuffer = (globalThis as { Buffer?: typeof Buffer }).Buffer;
+
+/** The bytes of the argument `name`, not copied unless another thread could change them. */
+export function toBytes(input: Input, name = "data"): Uint8Array {
+  if (typeof input === "string") return NodeBuffer?.from(input) ?? encoder.encode(input);
+  const isView = ArrayBuffer.isView(input);
+  const buffer = isView ? input.buffer : input;
+  // Not `instanceof`, which fails on what another realm made, such as a frame or Jest's sandbox.
+  const kind = buffer instanceof ArrayBuffer ? "ArrayBuffer" : typeName(buffer);
+  if (kind !== "ArrayBuffer" && kind !== "SharedArrayBuffer") {
+    const expected = "a Buffer, a typed array, an ArrayBuffer or a string";
+    throw wrongType(name, expected, input);
+  }
+  try {
+    const bytes = isView
+      ? new Uint8Array(buffer, input.byteOffset, input.byteLength)
+      : new Uint8Array(buffer);
+    return kind === "ArrayBuffer" ? bytes : bytes.slice();
+  } catch (cause) {
+    // A detached view claims to be empty, and would give a valid, empty result.
+    if (cause instanceof TypeError) throw invalid(`${name} was transferred, and is detached`);
+    throw new TightwireError("LIMIT_EXCEEDED", `${name} is too large: use a stream`, { cause });
+  }
+}
+
+/** A copy of `bytes` as the kind of array that results have. */
+export function copyBytes(bytes: Uint8Array): Bytes {
+  return (NodeBuffer?.from(bytes) ?? new Uint8Array(bytes)) as Bytes;
+}
+
+/** Refuses all but an object with no keys besides `names`, since a misspelt limit is no limit. */
+export function checkOptionNames(options: unknown, names: readonly string[]): void {
+  if (typeName(options) !== "Object") throw wrongType("options", "an object", options);
+  for (const key of Object.keys(options as object)) {
+    if (names.includes(key)) continue;
+    const meant = names.includes(camelCase(key)) ? camelCase(key) : names.join(", ");
+    throw invalid(`unknown option ${JSON.stringify(key)}: expected ${meant}`);
+  }
+}
+
+/** The options `names` as plain data. The core checks their types and ranges. */
+export function toOptions<Options extends object>(
+  options: Options | null | undefined,
+  names: readonly (keyof Options & string)[],
+): Arguments {
+  if (options === undefined || options === null) return {};
+  checkOptionNames(options, names);
+  const plain: Record<string, Arguments[string]> = {};
+  for (const name of names) {
+    const value: unknown = options[name];
+    // An object of the user's could have getters, so an empty one stands in for it.
+    if (value !== undefined) plain[name] = Object(value) === value ? {} : (value as string);
+  }
+  return plain;
+}
+
+export function invalid(message: string): TightwireError {
+  return new TightwireError("INVALID_ARGUMENT", message);
+}
+
+/** A `TypeError`, as in Python, with a code, as in Node. */
+export function wrongType(name: string, expected: string, found: unknown): TypeError {
+  const error = new TypeError(`${name} must be ${expected}, found ${typeName(found)}`);
+  return Object.assign(error, { code: "INVALID_ARGUMENT", offset: null });
+}
+
+function typeName(value: unknown): string {
+  if (value === null) return "null";
+  if (typeof value !== "object") return typeof value;
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}

@@ -1,0 +1,3 @@
+// The ClickHouse client as Node gets it.
+
+export * from "./client.js";

@@ -1,0 +1,3 @@
+// The ClickHouse client.
+
+export {};

@@ -1,0 +1,9 @@
+// The entry point for Node.
+
+import { loadBackend } from "./load.js";
+
+export * as clickhouse from "./clickhouse/node.js";
+export * from "./common.js";
+
+/** Which backend is in use. `TIGHTWIRE_BACKEND` forces one. */
+export const backend: "native" | "wasm" = loadBackend();

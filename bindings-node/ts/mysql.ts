@@ -1,0 +1,3 @@
+// MySQL's COMPRESS() and Vitess positions.
+
+export {};

@@ -1,0 +1,3 @@
+// Venice's vtp header.
+
+export {};

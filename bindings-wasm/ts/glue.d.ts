@@ -1,0 +1,13 @@
+// The module that wasm-bindgen writes for src/lib.rs.
+
+import type { Answer, Arguments } from "../../bindings-node/ts/backend.js";
+
+export function call(
+  name: string,
+  args: Arguments,
+  host: { copy(bytes: Uint8Array): Uint8Array },
+): Answer;
+export function initSync(options: { module: BufferSource }): unknown;
+export default function init(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
+/** Added by the build: false in the stand-in that it writes if Rust has no wasm target. */
+export const isBuilt: boolean;
