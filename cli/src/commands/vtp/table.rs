@@ -1,0 +1,141 @@
+//! An audit's report, for a person.
+
+use indicatif::HumanCount;
+use tightwire::vtp::{Outcome, Problem, Report, Tally};
+
+/// How many ranges or problems stand in one place. The JSON has the rest.
+const SHOWN: usize = 5;
+
+pub fn render(report: &Report) -> String {
+    let mut sections = vec![summary(report)];
+    if !report.partitions.is_empty() {
+        sections.extend([totals(report), partitions(report)]);
+    }
+    let kinds = report.problems.named().into_iter().filter(|(_, tally, _)| tally.count > 0);
+    sections.extend(kinds.map(|(name, tally, _)| problems(name, tally)));
+    let assumptions = report.assumptions.iter().map(|assumption| format!("  {assumption}\n"));
+    sections.push(format!("Assumptions:\n{}", String::from_iter(assumptions)));
+    sections.join("\n")
+}
+
+fn summary(report: &Report) -> String {
+    let records = counted(report.records, "record");
+    let partitions = counted(report.partitions.len() as u64, "partition");
+    let mut text =
+        format!("{records} in {partitions}, for a reader of version {}\n", report.reader_version);
+    for seen in &report.versions {
+        let schema = match seen.schema_bytes {
+            Some(len) => format!("a schema of {}", counted(len, "byte")),
+            None => "no schema in any header".to_owned(),
+        };
+        let records = counted(seen.records, "record");
+        text += &format!("  version {}: {records}, {schema}\n", seen.version);
+    }
+    text
+}
+
+fn totals(report: &Report) -> String {
+    let rows = report.totals.named().map(|(mode, total)| {
+        let failing = match total.failing_partitions {
+            0 => "nowhere".to_owned(),
+            count => format!("in {}", counted(count, "partition")),
+        };
+        let costs =
+            costs(total.headers, total.header_bytes, total.saved_bytes, total.unsized_headers);
+        [&[mode.to_owned()], &costs[..], &[failing]].concat()
+    });
+    let titles = ["MODE", ">HEADERS", ">BYTES", ">SAVED", "A READER FROM THE START FAILS"];
+    let mut text = columns(&titles, &rows);
+    if report.totals.sos_and_hb.unsized_headers > 0 {
+        text += "? leaves out the headers of a version whose schema the dump does not show.\n";
+    }
+    text
+}
+
+fn partitions(report: &Report) -> String {
+    let mut rows = Vec::new();
+    for partition in &report.partitions {
+        let name = format!("{}[{}]", partition.topic.escape_debug(), partition.partition);
+        for (mode, outcome) in partition.modes.named() {
+            let Outcome { headers, header_bytes, saved_bytes, unsized_headers, .. } = *outcome;
+            let mut row = vec![name.clone(), mode.to_owned()];
+            row.extend(costs(headers, header_bytes, saved_bytes, unsized_headers));
+            row.push(outcome.first_failure.map_or("-".to_owned(), |offset| offset.to_string()));
+            row.push(failing_starts(outcome));
+            rows.push(row);
+        }
+    }
+    let titles =
+        ["PARTITION", "MODE", ">HEADERS", ">BYTES", ">SAVED", ">FIRST FAILURE", "FAILING STARTS"];
+    columns(&titles, &rows)
+}
+
+fn costs(headers: u64, bytes: u64, saved: i64, unsized_headers: u64) -> [String; 3] {
+    let doubt = if unsized_headers > 0 { "?" } else { "" };
+    let sign = if saved < 0 { "-" } else { "" };
+    [
+        HumanCount(headers).to_string(),
+        format!("{}{doubt}", HumanCount(bytes)),
+        format!("{sign}{}{doubt}", HumanCount(saved.unsigned_abs())),
+    ]
+}
+
+fn failing_starts(outcome: &Outcome) -> String {
+    let ranges = &outcome.failing_starts;
+    let Some((_, end)) = ranges.last() else { return "-".to_owned() };
+    let exact = &ranges[..ranges.len() - usize::from(outcome.last_range_is_merged)];
+    let range = |&(first, last): &(i64, i64)| {
+        if first == last { first.to_string() } else { format!("{first}-{last}") }
+    };
+    let mut parts: Vec<_> = exact.iter().take(SHOWN).map(range).collect();
+    if let Some((next, _)) = ranges.get(parts.len()) {
+        parts.push(format!("more in {next}-{end}"));
+    }
+    parts.join(", ")
+}
+
+fn problems(kind: &str, tally: &Tally) -> String {
+    let title = kind[..1].to_uppercase() + &kind[1..].replace('_', " ");
+    let mut text = format!("{title}: {}\n", HumanCount(tally.count));
+    let shown = &tally.listed[..tally.listed.len().min(SHOWN)];
+    for problem in shown {
+        text += &format!("  {}: {}\n", place(problem), problem.message);
+    }
+    match tally.count - shown.len() as u64 {
+        0 => text,
+        rest => format!("{text}  and {} more: see --json\n", HumanCount(rest)),
+    }
+}
+
+fn place(problem: &Problem) -> String {
+    let line = problem.line.unwrap_or_default();
+    match (&problem.topic, problem.partition, problem.offset) {
+        (Some(topic), Some(partition), Some(offset)) => {
+            format!("{}[{partition}] offset {offset}, line {line}", topic.escape_debug())
+        }
+        _ => format!("line {line}"),
+    }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+/// Aligns `rows` under `titles`. A title that starts with `>` is that of a right-aligned column.
+fn columns(titles: &[&str], rows: &[Vec<String>]) -> String {
+    let heading: Vec<_> = titles.iter().map(|title| title.replace('>', "")).collect();
+    let rows = || [&heading].into_iter().chain(rows);
+    let width = |column: usize| rows().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..titles.len()).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).zip(titles).map(|((cell, &width), title)| {
+            if title.starts_with('>') {
+                format!("{cell:>width$}")
+            } else {
+                format!("{cell:width$}")
+            }
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    };
+    rows().map(line).collect()
+}
