@@ -18,8 +18,12 @@ pub(crate) mod fault;
 pub(crate) mod frame;
 pub(crate) mod parser;
 mod position;
+mod presized;
 pub(crate) mod stored;
 
 pub use frame::{DEFAULT_LEVEL, DecompressOptions, compress, decompress, uncompressed_length};
 pub use position::{Entry, Flavour, Position, parse_position};
 pub use stored::{decode_position, encode_position};
+
+#[doc(hidden)]
+pub use presized::Presized;

@@ -1,6 +1,7 @@
 //! What a Vitess position says.
 
 use alloc::collections::BTreeMap;
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
@@ -69,6 +70,40 @@ pub struct Position {
     pub flavour: Option<Flavour>,
     /// In order of first appearance, with one entry for each UUID and tag.
     pub entries: Vec<Entry>,
+}
+
+impl Position {
+    /// The position as JSON, with its 64-bit numbers as strings.
+    pub fn to_json(&self) -> String {
+        let flavour = json(self.flavour.map(Flavour::as_str));
+        let entries: Vec<String> = self.entries.iter().map(Entry::to_json).collect();
+        format!(r#"{{"flavour":{flavour},"entries":[{}]}}"#, entries.join(","))
+    }
+}
+
+impl Entry {
+    fn to_json(&self) -> String {
+        match self {
+            Self::MySql56 { uuid, tag, intervals } => {
+                let (uuid, tag) = (json(Some(uuid)), json(tag.as_deref()));
+                let pair = |range: &RangeInclusive<u64>| {
+                    format!(r#"["{}","{}"]"#, range.start(), range.end())
+                };
+                let intervals = intervals.iter().map(pair).collect::<Vec<_>>().join(",");
+                format!(r#"{{"uuid":{uuid},"tag":{tag},"intervals":[{intervals}]}}"#)
+            }
+            Self::MariaDb { domain, server, sequence } => {
+                format!(r#"{{"domain":{domain},"server":{server},"sequence":"{sequence}"}}"#)
+            }
+            Self::FilePos { file, offset } => {
+                format!(r#"{{"file":{},"offset":"{offset}"}}"#, json(Some(file)))
+            }
+        }
+    }
+}
+
+fn json(text: Option<&str>) -> String {
+    serde_json::to_string(&text).expect("a string is always JSON")
 }
 
 /// Parses `Flavour/set`. An error's offset counts UTF-8 bytes of `text`.

@@ -10,13 +10,17 @@ use crate::{Result, buffer};
 /// zlib finds no match in the last 262 bytes of its window's reach.
 const LOOKAHEAD: usize = 262;
 
+/// Short values all get this window, so that they can share an encoder.
+const MIN_WINDOW_BITS: i32 = 12;
+
 /// The most output to make room for at a time.
 const STEP: usize = 128 << 10;
 
 /// Appends the zlib stream of `data` to `out`. `level` is from 0 to 9.
 pub(crate) fn append_compressed(data: &[u8], level: u8, out: &mut Vec<u8>) -> Result<()> {
     buffer::extend(out, &header(level))?;
-    let mut stream = Deflate::new_with_config(sized_config(data.len(), level));
+    let config = sized_config(data.len(), level);
+    let mut stream = spare::take(config).unwrap_or_else(|| Deflate::new_with_config(config));
     let start = out.len();
     let step = (data.len() + 64).min(STEP);
     loop {
@@ -27,6 +31,7 @@ pub(crate) fn append_compressed(data: &[u8], level: u8, out: &mut Vec<u8>) -> Re
         let status = stream.compress(rest, &mut out[written..], DeflateFlush::Finish);
         out.truncate(start + stream.total_out() as usize);
         if status.expect("deflate fails only when misused") == Status::StreamEnd {
+            spare::keep(config, stream);
             return buffer::extend(out, &adler32(data).to_be_bytes());
         }
     }
@@ -44,7 +49,8 @@ fn header(level: u8) -> [u8; 2] {
 
 /// Set-up clears every table, which on a short value costs more than compressing it.
 fn sized_config(len: usize, level: u8) -> DeflateConfig {
-    let window_bits = ((len + LOOKAHEAD).ilog2() as i32 + 1).min(MAX_WINDOW_BITS.into());
+    let window_bits =
+        ((len + LOOKAHEAD).ilog2() as i32 + 1).clamp(MIN_WINDOW_BITS, MAX_WINDOW_BITS.into());
     DeflateConfig {
         // A negative size asks for raw deflate.
         window_bits: -window_bits,
@@ -52,4 +58,39 @@ fn sized_config(len: usize, level: u8) -> DeflateConfig {
         mem_level: (window_bits - 6).min(8),
         ..DeflateConfig::new(level.into())
     }
+}
+
+/// Each thread keeps its last encoder, since a reset costs less than half of a set-up.
+#[cfg(feature = "std")]
+mod spare {
+    use core::cell::Cell;
+
+    use super::{Deflate, DeflateConfig};
+
+    std::thread_local! {
+        static SPARE: Cell<Option<(DeflateConfig, Deflate)>> = const { Cell::new(None) };
+    }
+
+    pub(super) fn take(wanted: DeflateConfig) -> Option<Deflate> {
+        let (_, mut stream) =
+            SPARE.try_with(Cell::take).ok()?.filter(|(config, _)| *config == wanted)?;
+        stream.reset();
+        Some(stream)
+    }
+
+    pub(super) fn keep(config: DeflateConfig, stream: Deflate) {
+        // Fails only while the thread is ending.
+        let _ = SPARE.try_with(|spare| spare.set(Some((config, stream))));
+    }
+}
+
+#[cfg(not(feature = "std"))]
+mod spare {
+    use super::{Deflate, DeflateConfig};
+
+    pub(super) fn take(_: DeflateConfig) -> Option<Deflate> {
+        None
+    }
+
+    pub(super) fn keep(_: DeflateConfig, _: Deflate) {}
 }

@@ -9,6 +9,9 @@ use super::MAX_WINDOW_BITS;
 /// The first guess at the content is this many times the input. After that, the room doubles.
 const FIRST_RATIO: usize = 16;
 
+/// The most room to touch at a time, so that a generous guess costs only address space.
+const STEP: usize = 256 << 10;
+
 /// Room past the limit. It shows an overrun, and lets zlib's fast loop run to the last byte.
 const SLACK: usize = 320;
 
@@ -55,28 +58,36 @@ pub(crate) fn inflate(input: &[u8], wrapper: Wrapper, limit: usize) -> Inflated 
     let mut stream = Inflate::new(wrapper != Wrapper::Raw, window_bits);
     let mut content = Vec::new();
     let (mut consumed, mut written) = (0, 0);
-    let mut room = input.len().saturating_mul(FIRST_RATIO);
+    let mut room = 0usize;
     let stop = loop {
-        room = room.min(limit).saturating_add(SLACK);
-        if content.try_reserve_exact(room - content.len()).is_err() {
-            break Stop::OutOfMemory;
+        if written == room {
+            let guess = input.len().saturating_mul(FIRST_RATIO).max(room.saturating_mul(2));
+            room = guess.min(limit).saturating_add(SLACK);
+            if content.try_reserve_exact(room - written).is_err() {
+                break Stop::OutOfMemory;
+            }
         }
-        content.resize(room, 0);
+        content.resize(room.min(written + STEP), 0);
         let status =
             stream.decompress(&input[consumed..], &mut content[written..], InflateFlush::Finish);
         (consumed, written) = (stream.total_in() as usize, stream.total_out() as usize);
         match status {
             _ if written > limit => break Stop::Limit,
             Ok(Status::StreamEnd) => break Stop::End,
-            Ok(_) if written == room => room = room.saturating_mul(2),
-            Ok(_) if consumed == input.len() => break Stop::Cut,
-            // One call takes and gives at most 4 GiB.
+            Ok(_) if consumed == input.len() && written < content.len() => break Stop::Cut,
             Ok(_) => {}
             Err(error) => break stop_for(error, stream.error_message()),
         }
     };
     content.truncate(written.min(limit));
     Inflated { content, consumed, stop }
+}
+
+/// Whether the zlib stream at the start of `input` is sound and fills `out` exactly.
+pub(crate) fn inflate_exactly(input: &[u8], out: &mut [u8]) -> bool {
+    let mut stream = Inflate::new(true, MAX_WINDOW_BITS);
+    stream.decompress(input, out, InflateFlush::Finish) == Ok(Status::StreamEnd)
+        && stream.total_out() == out.len() as u64
 }
 
 fn stop_for(error: InflateError, message: Option<&'static str>) -> Stop {

@@ -4,7 +4,7 @@ mod deflate;
 mod inflate;
 
 pub(crate) use deflate::append_compressed;
-pub(crate) use inflate::{Inflated, Stop, Wrapper, inflate};
+pub(crate) use inflate::{Inflated, Stop, Wrapper, inflate, inflate_exactly};
 
 /// The length of the Adler-32 that closes a zlib stream.
 pub(crate) const TRAILER_LEN: usize = 4;
