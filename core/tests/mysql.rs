@@ -1,9 +1,10 @@
-//! MySQL values, judged by flate2 on the other side.
+//! MySQL values and Vitess positions, judged by the golden vectors and by flate2.
 
 mod common;
 
 use std::io::{Read, Write};
 
+use common::{assert_bytes, assert_error, build, cases, size};
 use flate2::{Compression, read::ZlibDecoder, write::ZlibEncoder};
 use proptest::prelude::*;
 use tightwire::mysql::{self, DecompressOptions};
@@ -20,6 +21,56 @@ fn framed(length_field: u32, content: &[u8]) -> Vec<u8> {
 
 fn decompress(blob: &[u8]) -> Result<Vec<u8>> {
     mysql::decompress(blob, &Default::default())
+}
+
+#[test]
+fn value_vectors() {
+    let strict = DecompressOptions { strict: true, ..Default::default() };
+    for mut case in cases("mysql", "decode") {
+        let blob = build(&case["blob"]);
+        assert_bytes(&decompress(&blob).unwrap(), &case, "raw");
+        assert_eq!(mysql::uncompressed_length(&blob).ok(), size(&case["length"]));
+        case["error"] = case["strict_error"].take();
+        match mysql::decompress(&blob, &strict) {
+            Ok(raw) if case["error"].is_null() => assert_bytes(&raw, &case, "raw"),
+            refused => assert_error(&refused.unwrap_err(), &case),
+        }
+    }
+    for case in cases("mysql", "encode") {
+        let level = size(&case["level"]).unwrap() as i32;
+        assert_bytes(&mysql::compress(&build(&case["raw"]), level).unwrap(), &case, "blob");
+    }
+    for case in cases("mysql", "invalid") {
+        let blob = build(&case["blob"]);
+        let max_output = size(&case["options"]["max_output"]).unwrap();
+        let options = DecompressOptions { max_output, strict: false };
+        assert_error(&mysql::decompress(&blob, &options).unwrap_err(), &case);
+        assert_eq!(mysql::uncompressed_length(&blob).ok(), size(&case["length"]));
+    }
+}
+
+#[test]
+fn position_vectors() {
+    let decode = |stored: &[u8]| mysql::decode_position(stored, DEFAULT_MAX_OUTPUT);
+    for case in cases("positions", "stored") {
+        let text = case["text"].as_str().unwrap();
+        assert_eq!(decode(&build(&case["stored"])).unwrap(), text);
+        assert_eq!(mysql::encode_position(text, false).unwrap(), text.as_bytes());
+        assert_eq!(
+            decompress(&mysql::encode_position(text, true).unwrap()).unwrap(),
+            text.as_bytes()
+        );
+    }
+    for case in cases("positions", "damaged") {
+        assert_error(&decode(&build(&case["stored"])).unwrap_err(), &case);
+    }
+    for case in cases("positions", "parse") {
+        let json = mysql::parse_position(case["text"].as_str().unwrap()).unwrap().to_json();
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&json).unwrap(), case["position"]);
+    }
+    for case in cases("positions", "unparsable") {
+        assert_error(&mysql::parse_position(case["text"].as_str().unwrap()).unwrap_err(), &case);
+    }
 }
 
 /// Bytes from an alphabet of any size, so from long runs to noise.
@@ -41,6 +92,14 @@ proptest! {
         prop_assert_eq!(read, data);
         let (stream, rest) = blob[4..].split_at(decoder.total_in() as usize);
         prop_assert_eq!(rest, if stream.ends_with(b" ") { &b"."[..] } else { b"" });
+    }
+
+    #[test]
+    fn the_bytes_do_not_depend_on_earlier_values(data in content(), cut: prop::sample::Index, level in 0..=9) {
+        let prefix = &data[..cut.index(data.len())];
+        let fresh = std::thread::scope(|scope| scope.spawn(|| mysql::compress(prefix, level)).join());
+        mysql::compress(&data, level).unwrap();
+        prop_assert_eq!(mysql::compress(prefix, level), fresh.unwrap());
     }
 
     #[test]
