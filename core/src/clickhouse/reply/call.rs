@@ -52,8 +52,6 @@ pub struct Request<'a> {
     pub settings: &'a [(String, String)],
     /// The caller's promise that the table drops a repeated insert.
     pub dedup_token: Option<&'a str>,
-    /// Whether to ask for blocks, as [`Call::can_compress`] allows.
-    pub compress: bool,
 }
 
 /// One statement and its attempts.
@@ -76,10 +74,9 @@ pub struct Call {
 impl Call {
     /// Checks the request.
     pub fn new(endpoint: &Endpoint, request: &Request<'_>) -> Result<Self> {
-        let Request { kind, sql, settings, dedup_token, compress } = *request;
+        let Request { kind, sql, settings, dedup_token } = *request;
         let writes = !statement::only_reads(sql);
         let trimmed = statement::trim_for_insert(sql);
-        let is_compressed = compress && kind != Kind::Insert;
         let mut own = Vec::new();
         match kind {
             _ if trimmed.is_empty() => return Err(Error::invalid_argument("the query is empty")),
@@ -92,7 +89,6 @@ impl Call {
             Kind::Query => own.push(("wait_end_of_query", "1")),
             Kind::Stream => {}
         }
-        own.extend(is_compressed.then_some(("compress", "1")));
         // The server takes an empty token for none.
         if dedup_token == Some("") {
             return Err(Error::invalid_argument("the deduplication token is empty"));
@@ -102,7 +98,7 @@ impl Call {
             url: endpoint.url(settings, &own)?,
             endpoint: endpoint.clone(),
             kind,
-            is_compressed,
+            is_compressed: false,
             writes,
             is_deduplicated: dedup_token.is_some(),
             attempts: 1,
@@ -112,28 +108,32 @@ impl Call {
         })
     }
 
-    /// Whether a server sends sound `compress=1` replies, given its answer to `SELECT version()`.
-    pub fn can_compress(endpoint: &Endpoint, version: &[u8]) -> Result<bool> {
+    /// Whether the host should pass the server's version to [`Self::negotiate`] before it posts.
+    pub fn needs_version(&self) -> bool {
+        !self.writes && !self.is_compressed
+    }
+
+    /// Asks for a reply in blocks if the server can send them. `version` is its uncompressed
+    /// answer to `SELECT version()`.
+    pub fn negotiate(&mut self, version: &[u8]) -> Result<()> {
         // The user's default format may put quotes or a heading first.
         let skipped = version.iter().take_while(|byte| !byte.is_ascii_digit()).count();
-        match leading_number(&version[skipped..]) {
-            Some((major, [b'.', ..])) => Ok(major > LAST_VERSION_WITHOUT_COMPRESSION),
-            _ => {
-                let found = endpoint.redact(&excerpt(version));
-                let message = format_args!("expected ClickHouse's version, found \"{found}\"");
-                Err(Error::new(ErrorCode::ServerError, message))
-            }
+        let Some((major, [b'.', ..])) = leading_number(&version[skipped..]) else {
+            let found = self.endpoint.redact(&excerpt(version));
+            let message = format_args!("expected ClickHouse's version, found \"{found}\"");
+            return Err(Error::new(ErrorCode::ServerError, message));
+        };
+        if self.needs_version() && major > LAST_VERSION_WITHOUT_COMPRESSION {
+            self.url.push(if self.url.contains('?') { '&' } else { '?' });
+            self.url.push_str("compress=1");
+            self.is_compressed = true;
         }
+        Ok(())
     }
 
     /// Where to post.
     pub fn url(&self) -> &str {
         &self.url
-    }
-
-    /// Whether the statement may change anything.
-    pub fn writes(&self) -> bool {
-        self.writes
     }
 
     /// The number of the current attempt, from 1.

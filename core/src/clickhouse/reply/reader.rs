@@ -26,7 +26,7 @@ pub(super) struct Reader {
     max_output: usize,
     /// Present if blocks were asked for.
     blocks: Option<Blocks>,
-    /// The content so far, less some of what has been delivered.
+    /// The content so far, less some of what has been delivered, but never the last byte of that.
     content: Vec<u8>,
     delivered: usize,
     pub has_delivered: bool,
@@ -182,7 +182,11 @@ impl Reader {
         let after_blocks = find(self.undecoded()).filter(|_| is_text);
         let after_blocks =
             after_blocks.map(|found| Exception { start: self.pending().len(), ..found });
-        after_blocks.or_else(|| find(self.pending()))
+        // The byte before tells whether the pending content starts a line or a field.
+        let before = self.delivered.min(1);
+        let in_content = find(&self.content[self.delivered - before..])
+            .map(|found| Exception { start: found.start.saturating_sub(before), ..found });
+        after_blocks.or(in_content)
     }
 
     fn is_streaming(&self) -> bool {
@@ -211,9 +215,9 @@ impl Reader {
 
     /// Waiting for half keeps the moves linear while much is held back.
     fn drop_delivered(&mut self) {
-        if self.delivered > 0 && self.delivered >= self.content.len() / 2 {
-            self.content.drain(..self.delivered);
-            self.delivered = 0;
+        if self.delivered > 1 && self.delivered >= self.content.len() / 2 {
+            self.content.drain(..self.delivered - 1);
+            self.delivered = 1;
         }
     }
 }

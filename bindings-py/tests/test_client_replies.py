@@ -1,0 +1,197 @@
+"""What the client makes of replies, and when it tries again."""
+
+import gzip
+import pickle
+import threading
+import zlib
+
+import pytest
+import urllib3
+
+from support import mock_http, plain_blocks, vectors
+from tightwire import Error
+from tightwire.clickhouse import Client
+
+INSERT = "INSERT INTO t FORMAT TSV"
+ROWS = b"1\tone\n2\ttwo\n"
+OLD = "18.16.1"
+
+
+def outcome(client, kind, sql=None, **options):
+    """The rows that a call gives, and its error or None."""
+    rows = []
+    try:
+        if kind == "insert":
+            client.insert(sql or INSERT, ROWS, **options)
+        elif kind == "query":
+            rows.append(client.query(sql or "SELECT 1"))
+        else:
+            rows.extend(client.stream(sql or "SELECT 1"))
+    except Error as error:
+        return b"".join(rows), error
+    return b"".join(rows), None
+
+
+def assert_error(found, case):
+    if "error" not in case:
+        assert found is None
+        return
+    expected = case["error"]
+    for field in ("code", "offset", "server_code"):
+        assert getattr(pickle.loads(pickle.dumps(found)), field) == expected[field], found
+    assert found.message == expected.get("message", found.message)
+    assert expected.get("says", "") in found.message
+
+
+@vectors.each("client", "replies")
+def test_reply_vectors(case):
+    """The replies that end in an exception after rows are split at every offset."""
+    body = vectors.build(case["body"])
+    every_offset = case["id"] in ("late-bare", "late-marked", "late-tagged-in-blocks")
+    offsets = range(len(body) + 1) if every_offset else [len(body) // 2]
+
+    def answer(exchange):
+        at = offsets[len(server.requests) - 1]
+        exchange.begin(case["status"], case["headers"])
+        exchange.send_chunk(body[:at])
+        exchange.send_chunk(body[at:])
+        exchange.end(cut=case["cut"])
+
+    with mock_http.scripted(answer, version="26.11.1" if case["compressed"] else OLD) as server:
+        client = Client(server.url, retries=0)
+        for _ in offsets:
+            rows, error = outcome(client, case["kind"])
+            assert_error(error, case)
+            if "rows" in case:
+                vectors.assert_bytes(rows, case["rows"])
+
+
+@vectors.each("client", "retries")
+def test_retry_vectors(case, monkeypatch):
+    steps = list(case["steps"])
+    send = urllib3.PoolManager.urlopen
+
+    def send_or_be_refused(pool, method, url, **options):
+        if steps[:1] == ["unsent"]:
+            steps.pop(0)
+            url = refusing
+        return send(pool, method, url, **options)
+
+    def answer(exchange):
+        if (step := steps.pop(0)) == "lost":
+            return exchange.reset()
+        return exchange.reply(step["status"], vectors.build(step["body"]))
+
+    monkeypatch.setattr(urllib3.PoolManager, "urlopen", send_or_be_refused)
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    with mock_http.scripted(answer, version=OLD) as server, mock_http.refusing() as refusing:
+        client = Client(server.url, retries=case["retries"])
+        _, error = outcome(client, case["kind"], case["sql"], dedup_token=case["dedup_token"])
+    assert_error(error, case)
+    assert steps == []
+    assert len(server.requests) == sum(step != "unsent" for step in case["steps"])
+
+
+@pytest.mark.parametrize(("version", "compress"), [(OLD, None), ("26.11.1.1", "1")])
+def test_the_version_is_asked_once_and_before_the_first_read(version, compress):
+    with mock_http.scripted((200,), version=version) as server:
+        client = Client(server.url)
+        client.insert(INSERT, ROWS)
+        assert server.probes == []
+        client.query("SELECT 1")
+        list(client.stream("SELECT 1"))
+    assert [probe.parameters for probe in server.probes] == [{"wait_end_of_query": "1"}]
+    _, query, stream = (request.parameters for request in server.requests)
+    assert (query.get("compress"), query.get("wait_end_of_query")) == (compress, "1")
+    assert (stream.get("compress"), stream.get("wait_end_of_query")) == (compress, None)
+
+
+def test_something_else_on_the_port_is_not_taken_for_clickhouse():
+    with mock_http.scripted((200,), version="OK") as server:
+        _, error = outcome(Client(server.url), "query")
+    assert str(error) == 'SERVER_ERROR: expected ClickHouse\'s version, found "OK"'
+
+
+@pytest.mark.parametrize("kind", ["query", "stream"])
+@pytest.mark.parametrize(("name", "encode"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
+def test_blocks_inside_a_content_encoding(kind, name, encode):
+    rows = ROWS * 300_000
+    reply = (200, encode(plain_blocks.compress(rows)), {"Content-Encoding": name})
+    with mock_http.scripted(reply) as server:
+        assert outcome(Client(server.url), kind) == (rows, None)
+
+
+@pytest.mark.parametrize("kind", ["query", "stream"])
+@pytest.mark.parametrize(
+    "whole",
+    [
+        b"HTTP/1.1 200 OK\r\nDate: now\r\nContent-Length: 12\r\n\r\n" + ROWS,
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\nc\r\n" + ROWS + b"\r\n0",
+    ],
+    ids=["length", "chunked"],
+)
+def test_a_reply_cut_at_any_byte_is_an_error(kind, whole):
+    def answer(exchange):
+        exchange.send_and_close(whole[: len(server.requests) - 1])
+
+    with mock_http.scripted(answer, version=OLD) as server:
+        client = Client(server.url, retries=0)
+        for at in range(len(whole)):
+            _, error = outcome(client, kind)
+            assert error and error.code in ("CONNECTION_FAILED", "SERVER_ERROR"), whole[:at]
+        assert outcome(client, kind) == (ROWS, None)
+
+
+def test_a_retried_query_returns_its_rows_once():
+    def cut(exchange):
+        exchange.reply(body=plain_blocks.compress(ROWS), cut=True)
+
+    with mock_http.scripted(cut, (200, plain_blocks.compress(ROWS))) as server:
+        assert Client(server.url).query("SELECT 1") == ROWS
+
+
+def test_a_stream_delivers_early_and_leaving_it_drops_the_connection():
+    dropped = threading.Event()
+
+    def endless(exchange):
+        exchange.begin()
+        exchange.send_chunk(plain_blocks.compress(ROWS))
+        try:
+            exchange.stall()
+        finally:
+            dropped.set()
+
+    with mock_http.scripted(endless, (200, plain_blocks.compress(b"next"))) as server:
+        client = Client(server.url)
+        for chunk in client.stream("SELECT 1"):
+            assert chunk == ROWS
+            break
+        assert dropped.wait(60)
+        assert client.query("SELECT 1") == b"next"
+
+
+@pytest.mark.parametrize(
+    ("kind", "code"), [("insert", "OUTCOME_UNKNOWN"), ("query", "CONNECTION_FAILED")]
+)
+def test_silence_times_out(kind, code):
+    with mock_http.scripted(mock_http.Exchange.stall, version=None) as server:
+        _, error = outcome(Client(server.url, timeout=0.5, retries=0), kind)
+    assert error.code == code
+    assert "timed out" in error.message
+    assert isinstance(error.__cause__, urllib3.exceptions.TimeoutError)
+
+
+def test_a_refusal_before_the_body_has_been_read_is_heard():
+    def refuse(exchange):
+        exchange.reply(413, b"too large", {"Connection": "close"})
+
+    with mock_http.serving(refuse) as server, pytest.raises(Error, match="HTTP 413"):
+        Client(server.url, method="none").insert(INSERT, bytes(20 << 20))
+
+
+def test_max_output_caps_a_query():
+    with mock_http.scripted((200, plain_blocks.compress(ROWS))) as server:
+        assert outcome(Client(server.url, max_output=len(ROWS)), "query") == (ROWS, None)
+        _, error = outcome(Client(server.url, max_output=len(ROWS) - 1), "query")
+    assert error.code == "LIMIT_EXCEEDED"
+    assert len(server.requests) == 2

@@ -1,0 +1,129 @@
+"""A proxy on loopback that breaks requests on their way to a real server, and its replies."""
+
+import collections
+import contextlib
+import http.client
+import mimetypes
+import random
+import socket
+import threading
+import time
+import urllib.parse
+
+from . import mock_http
+
+FAULTS = [
+    "refuse",
+    "reset_before_body",
+    "reset_within_body",
+    "reset_after_body",
+    "reset_after_storing",
+    "stall_before_storing",
+    "stall_after_storing",
+    "unavailable",
+    "gateway_timeout",
+    "cut_reply",
+]
+PAGE = b"<html><head><title>%d</title></head><body>The proxy is unwell.</body></html>"
+HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length"}
+
+
+def at_random(share, seed=1):
+    """An endless plan in which `share` of the requests meet a fault."""
+    rng = random.Random(seed)
+    while True:
+        yield rng.choice(FAULTS) if rng.random() < share else None
+
+
+@contextlib.contextmanager
+def running(upstream, plan=(), *, files=None):
+    """Yields a proxy that takes each POST's fault, or None, from `plan`, and then behaves.
+
+    It answers a GET from the folder `files`, so that a page can share its origin.
+    """
+    proxy = Proxy(upstream, plan, files)
+    with mock_http.serving(proxy.answer) as server:
+        proxy.url = server.url
+        yield proxy
+
+
+class Proxy:
+    def __init__(self, upstream, plan, files):
+        self.seen = collections.Counter()
+        self.plan = iter(plan)
+        self._upstream = urllib.parse.urlsplit(upstream)
+        self._files = files
+        self._lock = threading.Lock()
+        self._refusing = threading.Lock()
+
+    def answer(self, exchange):
+        if exchange.command == "GET":
+            return self._serve_file(exchange)
+        with self._lock:
+            fault = next(self.plan, None)
+            self.seen[fault] += 1
+        if fault == "reset_before_body":
+            return exchange.reset()
+        body = exchange.read_body()
+        match fault:
+            case "reset_within_body":
+                self._send(exchange, body[: len(body) // 2], len(body)).close()
+                return exchange.reset()
+            case "reset_after_body":
+                return exchange.reset()
+            case "stall_before_storing":
+                return exchange.stall()
+            case "unavailable":
+                return exchange.reply(503, PAGE % 503, {"Content-Type": "text/html"})
+        status, headers, content, is_cut = self._forward(exchange, body)
+        match fault:
+            case "reset_after_storing":
+                exchange.reset()
+            case "stall_after_storing":
+                exchange.stall()
+            case "gateway_timeout":
+                exchange.reply(504, PAGE % 504, {"Content-Type": "text/html"})
+            case "cut_reply":
+                exchange.reply(status, content[: len(content) // 2], headers, cut=True)
+            case "refuse":
+                with self._not_listening(exchange.server):
+                    exchange.reply(status, content, headers | {"Connection": "close"})
+                    time.sleep(0.05)
+            case _:
+                exchange.reply(status, content, headers, cut=is_cut)
+
+    def _send(self, exchange, body, length):
+        secure = self._upstream.scheme == "https"
+        kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
+        connection = kind(self._upstream.netloc, timeout=120)
+        headers = _end_to_end(exchange.headers) | {"Content-Length": str(length)}
+        connection.request("POST", self._upstream.path + exchange.path, body, headers)
+        return connection
+
+    def _forward(self, exchange, body):
+        with contextlib.closing(self._send(exchange, body, len(body))) as connection:
+            reply = connection.getresponse()
+            try:
+                return reply.status, _end_to_end(reply.headers), reply.read(), False
+            except http.client.IncompleteRead as cut:
+                return reply.status, _end_to_end(reply.headers), cut.partial, True
+
+    @contextlib.contextmanager
+    def _not_listening(self, server):
+        with self._refusing:
+            server.socket.shutdown(socket.SHUT_RD)
+            try:
+                yield
+            finally:
+                server.socket.listen(server.request_queue_size)
+
+    def _serve_file(self, exchange):
+        file = {path.name: path for path in self._files.iterdir()}.get(exchange.path[1:])
+        if file is None:
+            return exchange.reply(body=b"<!doctype html>", headers={"Content-Type": "text/html"})
+        kind = mimetypes.guess_type(file)[0] or "application/octet-stream"
+        return exchange.reply(body=file.read_bytes(), headers={"Content-Type": kind})
+
+
+def _end_to_end(headers):
+    return {name: value for name, value in headers.items() if name.lower() not in HOP_BY_HOP}
