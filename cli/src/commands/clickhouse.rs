@@ -1,6 +1,6 @@
 //! `tightwire clickhouse`.
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 
 use tightwire::clickhouse::{CompressOptions, DecompressOptions, Method, Reader, Writer};
 
@@ -8,7 +8,7 @@ use super::Files;
 use crate::failure::{Failure, Result};
 use crate::{size, terminal};
 
-const COPY_BUFFER_SIZE: usize = 256 << 10;
+const READ_SIZE: usize = 256 << 10;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -70,12 +70,12 @@ pub fn run(Args { action, threads, stats }: Args) -> Result {
 }
 
 fn compress(files: &Files, options: &CompressOptions) -> Result<Sizes> {
-    let (mut input, output) = files.open()?;
+    let (input, output) = files.open()?;
     if output.is_terminal() {
         return Err(Failure::UsageOrIo("blocks are binary: use -o FILE or a pipe".to_owned()));
     }
     let mut writer = Writer::new(output, options)?;
-    let raw = copy(&mut input, &mut writer)?;
+    let raw = copy(BufReader::with_capacity(READ_SIZE, input), &mut writer)?;
     Ok(Sizes { raw, wire: writer.finish()?.commit()? })
 }
 
@@ -85,6 +85,14 @@ fn decompress(files: &Files, options: &DecompressOptions) -> Result<Sizes> {
     Ok(Sizes { raw: output.commit()?, wire: input.bytes_read() })
 }
 
-fn copy(from: impl Read, to: &mut impl Write) -> io::Result<u64> {
-    io::copy(&mut BufReader::with_capacity(COPY_BUFFER_SIZE, from), to)
+/// `io::copy` would pass everything through a buffer of its own.
+fn copy(mut from: impl BufRead, to: &mut impl Write) -> io::Result<u64> {
+    let mut total = 0;
+    while let ready @ [_, ..] = from.fill_buf()? {
+        to.write_all(ready)?;
+        let len = ready.len();
+        from.consume(len);
+        total += len as u64;
+    }
+    Ok(total)
 }

@@ -56,10 +56,21 @@ impl Decompressor {
 
     /// Returns up to `max_len` decompressed bytes, or none if more input is needed.
     pub fn read(&mut self, max_len: usize) -> Result<&[u8]> {
+        self.peek()?;
+        Ok(self.take(max_len))
+    }
+
+    /// All the output that is ready, which stays unread.
+    pub(super) fn peek(&mut self) -> Result<&[u8]> {
         self.unless_failed(|this| if this.has_output() { Ok(()) } else { this.decode_batch() })?;
+        Ok(&self.output[self.delivered..])
+    }
+
+    /// Marks up to `max_len` ready bytes as read.
+    pub(super) fn take(&mut self, max_len: usize) -> &[u8] {
         let start = self.delivered;
         self.delivered += max_len.min(self.output.len() - start);
-        Ok(&self.output[start..self.delivered])
+        &self.output[start..self.delivered]
     }
 
     /// Whether [`Self::read`] has neither bytes nor an error to give until more is fed.
@@ -69,7 +80,7 @@ impl Decompressor {
 
     /// Checks that the input ended between two blocks. Call it once all output has been read.
     pub fn finish(&mut self) -> Result<()> {
-        self.read(0)?;
+        self.peek()?;
         if !self.needs_input() {
             return Err(Error::invalid_argument("read the remaining output before finishing"));
         }

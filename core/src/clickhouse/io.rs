@@ -1,7 +1,7 @@
 //! `Read` and `Write` adapters.
 
 use alloc::vec::Vec;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use super::{CompressOptions, Compressor, DecompressOptions, Decompressor};
 use crate::{Result, buffer};
@@ -90,16 +90,26 @@ impl<R: Read> Reader<R> {
     }
 }
 
-impl<R: Read> Read for Reader<R> {
-    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+impl<R: Read> BufRead for Reader<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.decompressor.needs_input() {
             match self.source.read(&mut self.chunk)? {
-                0 => return Ok(self.decompressor.finish().map(|()| 0)?),
+                0 => return Ok(self.decompressor.finish().map(|()| &[][..])?),
                 len => self.decompressor.feed(&self.chunk[..len])?,
             }
         }
-        let raw = self.decompressor.read(out.len())?;
-        out[..raw.len()].copy_from_slice(raw);
-        Ok(raw.len())
+        Ok(self.decompressor.peek()?)
+    }
+
+    fn consume(&mut self, len: usize) {
+        self.decompressor.take(len);
+    }
+}
+
+impl<R: Read> Read for Reader<R> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let len = self.fill_buf()?.read(out)?;
+        self.consume(len);
+        Ok(len)
     }
 }

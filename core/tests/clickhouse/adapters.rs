@@ -1,6 +1,6 @@
 //! `Reader` and `Writer`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 
 use super::*;
 
@@ -15,6 +15,13 @@ fn write_the_one_shot_bytes_and_read_them_back() {
     let mut raw = Vec::new();
     Reader::new(&body[..], &Default::default()).unwrap().read_to_end(&mut raw).unwrap();
     assert!(raw == data);
+}
+
+#[test]
+fn lines_span_blocks() {
+    let body = compress(b"one\ntwo\nthree", &options(Method::Lz4, 3)).unwrap();
+    let lines = Reader::new(&body[..], &Default::default()).unwrap().lines();
+    assert_eq!(lines.map(Result::unwrap).collect::<Vec<_>>(), ["one", "two", "three"]);
 }
 
 #[test]
