@@ -41,3 +41,7 @@ pub use error::{Error, ErrorCode, Result};
 
 /// The default for every `max_output`: 1 GiB.
 pub const DEFAULT_MAX_OUTPUT: usize = 1 << 30;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../../docs/clickhouse.md")]
+struct ManualExamples;
