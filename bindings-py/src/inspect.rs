@@ -3,4 +3,29 @@
 use pyo3::prelude::*;
 
 #[pymodule(submodule, module = "tightwire._native")]
-pub mod inspect {}
+pub mod inspect {
+    use pyo3::prelude::*;
+    use tightwire::inspect::Options;
+
+    use crate::arguments::{Bytes, Int};
+    use crate::error::Result;
+
+    #[pyfunction]
+    fn report_json(
+        py: Python<'_>,
+        data: Bytes<'_>,
+        spelling: Option<&str>,
+        max_output: Int,
+        max_nodes: Int,
+        reader_version: Option<Int>,
+    ) -> Result<String> {
+        let options = Options {
+            spelling: spelling.map(str::parse).transpose()?,
+            max_output: max_output.named("max_output")?,
+            max_nodes: max_nodes.named("max_nodes")?,
+            reader_version: reader_version.map(|it| it.named("reader_version")).transpose()?,
+        };
+        // Even a short input may hold much, or need a search for a flipped bit.
+        Ok(py.detach(|| tightwire::inspect::inspect(&data, &options).map(|it| it.to_json()))?)
+    }
+}

@@ -1,10 +1,98 @@
 //! `tightwire inspect`.
 
+mod text;
+
+use std::io::{Read, Write};
+
+use tightwire::inspect::{DEFAULT_MAX_NODES, Inspection, MAX_INPUT, Options, Report, Spelling};
+
+use super::Files;
 use crate::failure::{Failure, Result};
+use crate::output::Output;
+use crate::{size, terminal};
+
+/// Few enough that the verdict stays near the screen.
+const MAX_NODES_IN_TEXT: usize = 10;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// Print the report as JSON
+    #[arg(long, conflicts_with = "extract")]
+    json: bool,
+    /// Write the decompressed content, or as much of it as can be recovered
+    #[arg(long)]
+    extract: bool,
+    /// raw, hex, base64, decimal, escaped, sql, hexdump or hexdump-swapped [default: detect]
+    #[arg(long)]
+    spelling: Option<Spelling>,
+    /// The most content to decode from one block, value or gzip layer
+    #[arg(long, default_value = "1G", value_name = "SIZE", value_parser = size::parse)]
+    max_output: usize,
+    /// The most blocks or records to list [default: 10, or 10000 with --json]
+    #[arg(long, value_name = "N")]
+    max_nodes: Option<usize>,
+    /// The reader that a kcat dump is audited for [default: one version behind the dump]
+    #[arg(long, value_name = "N")]
+    reader_version: Option<u8>,
+}
 
-pub fn run(_: Args) -> Result {
-    Err(Failure::UsageOrIo("this command is not built yet".to_owned()))
+pub fn run(args: Args) -> Result {
+    let Args { files, json, extract, spelling, max_output, max_nodes, reader_version } = args;
+    let max_nodes = max_nodes.unwrap_or(if json { DEFAULT_MAX_NODES } else { MAX_NODES_IN_TEXT });
+    let (input, mut output) = files.open()?;
+    let mut bytes = Vec::new();
+    input.take(MAX_INPUT as u64 + 1).read_to_end(&mut bytes)?;
+    let options = Options { spelling, max_output, max_nodes, reader_version };
+    let inspection = Inspection::new(bytes.into(), &options)?;
+    let report = inspection.report(if extract { 0 } else { max_nodes });
+
+    if extract {
+        return write_content(&inspection, &report, output);
+    }
+    let text =
+        if json { inert_json(&report) } else { terminal::escape(text::render(&report).as_bytes()) };
+    output.write_all(text.as_bytes())?;
+    output.commit()?;
+    outcome(&report)
+}
+
+fn write_content(inspection: &Inspection<'_>, report: &Report, mut output: Output) -> Result {
+    report.findings.iter().for_each(|finding| terminal::note(&finding.to_string()));
+    let Some(content) = &report.content else {
+        if report.size == 0 && report.ok {
+            return Ok(output.commit().map(drop)?);
+        }
+        return Err(Failure::BadData("there is no content that can be decoded".to_owned()));
+    };
+    let (mut cursor, mut batch) = (Some(0), Vec::new());
+    while let Some(from) = cursor {
+        batch.clear();
+        cursor = inspection.read_content(from, &mut batch)?;
+        output.write_all(&batch)?;
+    }
+    output.commit()?;
+    if !content.complete {
+        return Err(Failure::BadData(format!("only {} bytes could be decoded", content.size)));
+    }
+    outcome(report)
+}
+
+/// JSON lets some characters through that steer a terminal, and a pipe may well end in one.
+fn inert_json(report: &Report) -> String {
+    let mut json = String::new();
+    for character in report.to_json().chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                json.push_str(&format!("\\u{:04x}", u32::from(character)));
+            }
+            _ => json.push(character),
+        }
+    }
+    json + "\n"
+}
+
+fn outcome(report: &Report) -> Result {
+    if report.ok { Ok(()) } else { Err(Failure::BadData("the input has errors".to_owned())) }
 }

@@ -1,0 +1,9 @@
+from typing_extensions import Buffer
+
+def report_json(
+    data: Buffer,
+    spelling: str | None,
+    max_output: int,
+    max_nodes: int,
+    reader_version: int | None,
+) -> str: ...

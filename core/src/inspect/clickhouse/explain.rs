@@ -1,0 +1,150 @@
+//! Explains a checksum that does not match, by trying each mistake until one gives it.
+
+use alloc::vec::Vec;
+
+use cityhash_rs::cityhash_110_128;
+
+use super::header::{Claims, is_boundary, starts_like_block};
+use crate::clickhouse::block::{Block, HEADER_LEN, Header, MAX_SIZE, METHOD_AT, SIZED_HEADER_LEN};
+use crate::clickhouse::checksum;
+
+/// The longest block whose every bit is tried. The search takes time quadratic in it.
+pub(super) const MAX_FLIP_SEARCH: usize = 8 << 10;
+
+/// A way to get the checksum wrong while the rest of the block is right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum WrongHash {
+    Zero,
+    HalvesSwapped,
+    BigEndian,
+    Cityhash11,
+    OfPayloadOnly,
+}
+
+/// A way to get the compressed size wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum WrongSize {
+    ExcludesHeader,
+    IncludesChecksum,
+    BigEndian,
+}
+
+/// The searches, which share a budget so that their time stays linear in the body.
+pub(super) struct Search {
+    bytes_left: u64,
+    copy: Vec<u8>,
+}
+
+fn stored(block: &[u8]) -> u128 {
+    u128::from_le_bytes(core::array::from_fn(|at| block[at]))
+}
+
+fn hash(bytes: &[u8]) -> u128 {
+    u128::from_le_bytes(checksum(bytes))
+}
+
+pub(super) fn is_correct(block: &[u8]) -> bool {
+    stored(block) == hash(&block[METHOD_AT..])
+}
+
+pub(super) fn wrong_hash(block: &[u8]) -> Option<WrongHash> {
+    let (stored, hashed) = (stored(block), &block[METHOD_AT..]);
+    let in_any_order = |hash: u128| {
+        [stored, stored.swap_bytes()].iter().any(|&it| it == hash || it == hash.rotate_left(64))
+    };
+    Some(match hash(hashed) {
+        _ if stored == 0 => WrongHash::Zero,
+        correct if stored == correct.rotate_left(64) => WrongHash::HalvesSwapped,
+        correct if stored != correct && in_any_order(correct) => WrongHash::BigEndian,
+        _ if in_any_order(cityhash_110_128(hashed)) => WrongHash::Cityhash11,
+        _ if in_any_order(hash(&block[HEADER_LEN..])) => WrongHash::OfPayloadOnly,
+        _ => return None,
+    })
+}
+
+impl Search {
+    pub fn new(body_len: usize) -> Self {
+        const ALWAYS: u64 = 8 * (MAX_FLIP_SEARCH * MAX_FLIP_SEARCH) as u64;
+        Self { bytes_left: ALWAYS + 4 * body_len as u64, copy: Vec::new() }
+    }
+
+    fn afford(&mut self, bytes: u64) -> Option<()> {
+        self.bytes_left = self.bytes_left.checked_sub(bytes)?;
+        Some(())
+    }
+
+    /// Whether the checksum, right or wrong in a known way, was computed over just this block.
+    fn is_vouched_for(&mut self, block: &[u8]) -> bool {
+        self.afford(block.len() as u64).is_some()
+            && (is_correct(block) || wrong_hash(block).is_some_and(|how| how != WrongHash::Zero))
+    }
+
+    /// The real length of the block that starts `rest`, if its size is wrong in a known way.
+    pub fn wrong_size(&mut self, rest: &[u8], claims: &Claims) -> Option<(WrongSize, usize)> {
+        let size = claims.compressed_size as usize;
+        let guesses = [
+            (WrongSize::ExcludesHeader, size.saturating_add(SIZED_HEADER_LEN)),
+            (WrongSize::IncludesChecksum, size.saturating_sub(METHOD_AT)),
+            (WrongSize::BigEndian, claims.compressed_size.swap_bytes() as usize),
+        ];
+        guesses.into_iter().find_map(|(mistake, real_size)| {
+            let is_new = real_size != size && (SIZED_HEADER_LEN..=MAX_SIZE).contains(&real_size);
+            let block = rest.get(..is_new.then(|| METHOD_AT + real_size)?)?;
+            let only_this_fits = || {
+                stored(block) == 0
+                    && claims.has_known_method()
+                    && is_boundary(rest, block.len())
+                    && !is_boundary(rest, size.saturating_add(METHOD_AT))
+            };
+            (only_this_fits() || self.is_vouched_for(block)).then_some((mistake, block.len()))
+        })
+    }
+
+    /// The flipped bit in the header that starts `rest`, and the header as it was before.
+    pub fn flip_in_header(&mut self, rest: &[u8]) -> Option<(u32, Header)> {
+        const MAX_BLOCK_LEN: usize = 4 << 20;
+        let damaged: [u8; HEADER_LEN] = *rest.first_chunk()?;
+        (METHOD_AT * 8..HEADER_LEN * 8).find_map(|bit| {
+            let mut bytes = damaged;
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            let header = Header::parse(&bytes).ok().filter(|it| it.block_len() <= MAX_BLOCK_LEN)?;
+            let block = rest.get(..header.block_len())?;
+            // Copying and set-up cost more than hashing, on the shortest blocks most of all.
+            self.afford(4 * block.len() as u64 + 1024)?;
+            self.copy.clear();
+            self.copy.extend_from_slice(block);
+            self.copy[..HEADER_LEN].copy_from_slice(&bytes);
+            is_correct(&self.copy).then_some((bit as u32, header))
+        })
+    }
+
+    /// The flipped bit in the checksum or the payload of `block`.
+    pub fn flip_elsewhere(&mut self, block: &[u8]) -> Option<u32> {
+        let difference = stored(block) ^ hash(&block[METHOD_AT..]);
+        if difference.is_power_of_two() {
+            return Some(difference.trailing_zeros());
+        }
+        let bits = (block.len() <= MAX_FLIP_SEARCH).then_some(HEADER_LEN * 8..block.len() * 8)?;
+        self.afford((bits.len() * block.len().max(256)) as u64 * 7 / 8)?;
+        self.copy.clear();
+        self.copy.extend_from_slice(block);
+        bits.into_iter().find_map(|bit| {
+            self.copy[bit / 8] ^= 1 << (bit % 8);
+            let is_repaired = is_correct(&self.copy);
+            self.copy[bit / 8] ^= 1 << (bit % 8);
+            is_repaired.then_some(bit as u32)
+        })
+    }
+
+    /// Where the next block that its checksum vouches for starts, past the first byte of `rest`.
+    pub fn next_block(&mut self, rest: &[u8]) -> Option<usize> {
+        let methods = rest.get(METHOD_AT + 1..)?;
+        (self.bytes_left >= methods.len() as u64).then_some(())?;
+        let found = memchr::memchr3_iter(0x82, 0x90, 0x02, methods).map(|at| at + 1).find(|&at| {
+            starts_like_block(&rest[at..])
+                && Block::parse(&rest[at..]).is_ok_and(|block| self.is_vouched_for(block.bytes))
+        });
+        self.bytes_left = self.bytes_left.saturating_sub(found.unwrap_or(rest.len()) as u64);
+        found
+    }
+}

@@ -1,0 +1,130 @@
+//! The fields of a block, and the bars of the chart.
+
+use alloc::format;
+use alloc::vec::Vec;
+use core::fmt::{self, Write};
+use core::ops::Range;
+
+use serde::Serialize;
+
+use super::header::size_at;
+use super::part::{Checksum, Kind, Part};
+use crate::clickhouse::block::{COMPRESSED_SIZE_AT, HEADER_LEN, METHOD_AT, RAW_SIZE_AT};
+use crate::clickhouse::method::column_codec_name;
+use crate::clickhouse::{Method, checksum};
+use crate::inspect::Node;
+use crate::inspect::words::{self, Excerpt, Grouped, Hex, Ratio};
+
+/// The codec that chains others: its payload starts with their count and method bytes.
+const MULTIPLE: u8 = 0x91;
+
+pub(super) struct MethodName(pub u8);
+
+impl fmt::Display for MethodName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match Method::from_byte(self.0) {
+            Ok(method) => method.fmt(f),
+            Err(_) => f.write_str(column_codec_name(self.0).unwrap_or("unknown")),
+        }
+    }
+}
+
+impl Part {
+    pub(crate) fn node(&self, body: &[u8]) -> Node {
+        let (range, bytes) = (self.range.clone(), &body[self.range.clone()]);
+        let len = words::bytes(bytes.len());
+        let label = match self.kind {
+            Kind::Block | Kind::CutBlock => return self.block_node(bytes),
+            Kind::Prefix => "Text before the blocks",
+            Kind::Stray => "Stray bytes",
+            Kind::Exception => "Exception",
+        };
+        Node::new(label, range, format_args!("{len}: {}", Excerpt(bytes)))
+    }
+
+    fn block_node(&self, bytes: &[u8]) -> Node {
+        let (label, len) = (format!("Block {}", Grouped(self.number.into())), bytes.len());
+        let node = |value: fmt::Arguments<'_>| Node::new(&label, self.range.clone(), value);
+        let node = if self.kind == Kind::CutBlock {
+            node(format_args!("unreadable, {}", words::bytes(len)))
+        } else {
+            let (raw, wire) = (self.raw_len.into(), len as u64);
+            let state = match self.checksum {
+                Checksum::Wrong => "wrong checksum",
+                _ if self.is_faulty => "correct checksum, but faulty",
+                _ => "correct checksum",
+            };
+            node(format_args!(
+                "{}, {} to {} bytes, ratio {}, {state}",
+                MethodName(self.method),
+                Grouped(raw),
+                Grouped(wire),
+                Ratio { raw, wire }
+            ))
+        };
+        node.with(self.fields(bytes))
+    }
+
+    fn fields(&self, bytes: &[u8]) -> Vec<Node> {
+        let mut fields = Vec::new();
+        let mut add = |label, Range { start, end }, value: fmt::Arguments<'_>| {
+            fields.push(Node::new(label, self.range.start + start..self.range.start + end, value));
+        };
+        let stored = Hex(&bytes[..bytes.len().min(METHOD_AT)]);
+        let state = match self.checksum {
+            Checksum::Correct => "correct".into(),
+            Checksum::Wrong => {
+                format!("but the bytes give {}", Hex(&checksum(&bytes[METHOD_AT..])))
+            }
+            Checksum::Unchecked => "not checked".into(),
+        };
+        add("Checksum", 0..stored.0.len(), format_args!("{stored}, {state}"));
+        if let Some(&method) = bytes.get(METHOD_AT) {
+            let mut name = format!("{}", MethodName(method));
+            if let (MULTIPLE, Some([count, chain @ ..])) = (method, bytes.get(HEADER_LEN..)) {
+                for (index, &link) in chain.iter().take((*count).into()).enumerate() {
+                    let joint = if index == 0 { ":" } else { " then" };
+                    let _ = write!(name, "{joint} {}", MethodName(link));
+                }
+            }
+            add("Method", METHOD_AT..COMPRESSED_SIZE_AT, format_args!("{method:#04x} ({name})"));
+        }
+        for (label, at) in [("Compressed size", COMPRESSED_SIZE_AT), ("Raw size", RAW_SIZE_AT)] {
+            if let Some(size) = size_at(bytes, at) {
+                add(label, at..at + 4, format_args!("{}", words::bytes(size as usize)));
+            }
+        }
+        if bytes.len() > HEADER_LEN {
+            let len = words::bytes(bytes.len() - HEADER_LEN);
+            add("Payload", HEADER_LEN..bytes.len(), format_args!("{len}"));
+        }
+        fields
+    }
+}
+
+/// One or more consecutive parts, as the chart draws them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Bar {
+    /// The index of the first part.
+    pub first: u64,
+    /// How many parts there are.
+    pub count: u64,
+    /// Their length in the body.
+    pub wire: u64,
+    /// The length that they declare for their content.
+    pub raw: u64,
+    /// Whether any of them has an error.
+    pub faulty: bool,
+}
+
+pub(crate) fn bars(parts: &[Part], max_bars: usize) -> Vec<Bar> {
+    let per_bar = parts.len().div_ceil(max_bars.max(1)).max(1);
+    let bar = |(index, parts): (usize, &[Part])| Bar {
+        first: (index * per_bar) as u64,
+        count: parts.len() as u64,
+        wire: parts.iter().map(|part| part.range.len() as u64).sum(),
+        raw: parts.iter().map(|part| u64::from(part.raw_len)).sum(),
+        faulty: parts.iter().any(|part| part.is_faulty),
+    };
+    parts.chunks(per_bar).enumerate().map(bar).collect()
+}

@@ -1,0 +1,60 @@
+//! The fields of a value.
+
+use alloc::vec::Vec;
+
+use super::value::Value;
+use crate::inspect::Node;
+use crate::inspect::words::{self, Excerpt, Hex, Ratio};
+use crate::mysql::frame::LENGTH_LEN;
+use crate::zlib::{Stop, TRAILER_LEN, Wrapper};
+
+const ZLIB_HEADER_LEN: usize = 2;
+
+impl Value<'_> {
+    pub fn nodes(&self, position: Option<Node>) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        if let Some(field) = self.length_field {
+            let value = format_args!("{}", words::bytes(field as usize));
+            nodes.push(Node::new("Length", 0..LENGTH_LEN, value));
+        }
+        nodes.push(self.stream_node(position));
+        let mut end = self.stream().end;
+        if self.has_dot() {
+            let value = format_args!("keeps a CHAR column from trimming the space before it");
+            nodes.push(Node::new("Dot", end..end + 1, value));
+            end += 1;
+        }
+        if end < self.bytes.len() {
+            let value = format_args!("{}", Excerpt(&self.bytes[end..]));
+            nodes.push(Node::new("After the value", end..self.bytes.len(), value));
+        }
+        nodes
+    }
+
+    fn stream_node(&self, position: Option<Node>) -> Node {
+        let (stream, decoded) = (self.stream(), self.inflated.content.len());
+        let mut data = stream.clone();
+        let (mut header, mut trailer) = (None, None);
+        if self.wrapper == Wrapper::Zlib {
+            data.start += ZLIB_HEADER_LEN;
+            let field = &self.bytes[stream.start..data.start];
+            let level = ["fastest", "fast", "default", "best"][usize::from(field[1] >> 6)];
+            let value = format_args!("{}: deflate, {level} level", Hex(field));
+            header = Some(Node::new("Header", stream.start..data.start, value));
+            if matches!(self.inflated.stop, Stop::End | Stop::Checksum) {
+                data.end -= TRAILER_LEN;
+                let stored = Hex(&self.bytes[data.end..stream.end]);
+                let state = if self.inflated.stop == Stop::End { "correct" } else { "wrong" };
+                let value = format_args!("{stored}, {state}");
+                trailer = Some(Node::new("Adler-32", data.end..stream.end, value));
+            }
+        }
+        let value = format_args!("{} of content", words::bytes(decoded));
+        let mut data = Node::new("Deflate data", data, value).with(position.into_iter().collect());
+        data.pin_children();
+        let ratio = Ratio { raw: decoded as u64, wire: self.bytes.len() as u64 };
+        let value = format_args!("{}, ratio {ratio}", words::bytes(stream.len()));
+        Node::new("Stream", stream, value)
+            .with([header, Some(data), trailer].into_iter().flatten().collect())
+    }
+}
