@@ -1,9 +1,88 @@
 //! Venice's `vtp` header.
 
-use tightwire::Result;
+use tightwire::vtp::{
+    self, Audit, AuditOptions, DEFAULT_MAX_LISTED, DumpAudit, Envelope, Header, Mode, Record,
+    Resolver,
+};
+use tightwire::{Error, Result};
 
-use crate::{Value, unknown_call};
+use crate::{Value, record, state, unknown_call};
 
-pub fn call<'a>(name: &str, _args: &'a Value<'a>) -> Result<Value<'a>> {
-    Err(unknown_call(name))
+pub fn call<'a>(name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
+    let mode = || args.get::<&str>("mode")?.parse::<Mode>();
+    let (key, value) = (args.get("key")?, args.get("value")?);
+    match name {
+        "peek" => vtp::peek(key, value).map(envelope),
+        "parseMode" => Ok(mode()?.as_str().into()),
+        "modeFromSetting" => {
+            let (mode, warning) = Mode::from_setting(args.get("setting")?);
+            Ok(record! { "mode": mode.as_str(), "warning": warning })
+        }
+        "shouldAttach" => {
+            let (segment, sequence) = (args.get("segment")?, args.get("sequence")?);
+            Ok(vtp::should_attach(mode()?, segment, sequence, args.get("isHeartbeat")?).into())
+        }
+        "getsHeader" => {
+            Ok(vtp::headers_for(mode()?, key, value, args.get("schema")?)?.is_some().into())
+        }
+
+        "Resolver.new" => Ok(state::keep(Resolver::new(args.get::<Vec<u8>>("knownVersions")?))),
+        "Resolver.resolve" => state::with(args, |resolver: &mut Resolver| {
+            let (version, status, warning) = resolver.resolve(key, value, headers(args)?.pop())?;
+            Ok(record! { "status": status.as_str(), "version": version, "warning": warning })
+        }),
+        "Resolver.forget" => state::with(args, |resolver: &mut Resolver| {
+            Ok(resolver.forget(args.get("version")?).into())
+        }),
+
+        "Audit.new" => Ok(state::keep(Some(Audit::new(&audit_options(args)?)?))),
+        "Audit.push" => state::with(args, |audit: &mut Option<Audit>| {
+            let (topic, headers) = (args.get_or("topic", "")?, &headers(args)?);
+            let (partition, offset) = (args.get_or("partition", 0)?, args.get("offset")?);
+            let record = Record { topic, partition, offset, key, value, headers };
+            audit.as_mut().ok_or_else(finished)?.push(&record).map(Value::from)
+        }),
+        "Audit.finish" => state::with(args, |audit: &mut Option<Audit>| {
+            Value::json(&audit.take().ok_or_else(finished)?.finish())
+        }),
+
+        "DumpAudit.new" => Ok(state::keep(Some(DumpAudit::new(&audit_options(args)?)?))),
+        "DumpAudit.push" => state::with(args, |audit: &mut Option<DumpAudit>| {
+            audit.as_mut().ok_or_else(finished)?.feed(args.get("chunk")?).map(Value::from)
+        }),
+        "DumpAudit.finish" => state::with(args, |audit: &mut Option<DumpAudit>| {
+            Value::json(&audit.take().ok_or_else(finished)?.finish()?)
+        }),
+        _ => Err(unknown_call(name)),
+    }
+}
+
+fn envelope<'a>(found: Envelope) -> Value<'a> {
+    record! {
+        "version": found.version,
+        "messageType": found.message_type,
+        "controlType": found.control_type,
+        "guid": found.guid.to_vec(),
+        "segment": found.segment,
+        "sequence": found.sequence,
+        "timestamp": found.timestamp,
+        "isHeartbeat": found.is_heartbeat,
+        "isDolStamp": found.is_dol_stamp,
+    }
+}
+
+/// A record's `vtp` headers. The others never cross the boundary.
+fn headers<'a>(args: &'a Value<'a>) -> Result<Vec<Header<'a>>> {
+    Ok(args.get::<Vec<_>>("schemas")?.into_iter().map(Header::vtp).collect())
+}
+
+fn audit_options<'a>(args: &'a Value<'a>) -> Result<AuditOptions> {
+    Ok(AuditOptions {
+        reader_version: args.get("readerVersion")?,
+        max_listed: args.get_or("maxListed", DEFAULT_MAX_LISTED)?,
+    })
+}
+
+fn finished() -> Error {
+    Error::invalid_argument("this audit is finished")
 }
