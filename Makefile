@@ -1,66 +1,86 @@
 # Every target sets up what it needs, in .venv, .tools and node_modules.
 
 PYTHON := .venv/bin/python
+LINTERS := .tools/linters/bin
 PURE_RUST := -p tightwire --no-default-features --features std
 # Tests that read outside data are ignored unless it is at hand.
 CONFORMANCE := $(if $(TIGHTWIRE_CONFORMANCE_DIR),--include-ignored)
 
-.PHONY: demo test test-rust test-node test-python lint bench fuzz dist setup python node cli
+.PHONY: demo test test-rust test-node test-python test-clickhouse lint bench fuzz dist
+.PHONY: rust python node cli judges clickhouse-judges
 
 demo: python
 	@PYTHONPATH=tests $(PYTHON) benchmarks/demo.py
 
 test: test-rust test-node test-python
 
-test-rust:
+test-rust: rust
 	cargo build -p tightwire-no-std-probe --features probe
 	cargo test --features lag,tiering -- $(CONFORMANCE)
-	cargo test $(PURE_RUST) --test 'clickhouse*' -- $(CONFORMANCE)
-	cargo test $(PURE_RUST),tuned,force-portable --test 'clickhouse*' -- $(CONFORMANCE)
+	cargo test $(PURE_RUST) --test clickhouse -- $(CONFORMANCE)
+	cargo test $(PURE_RUST),tuned,force-portable --test clickhouse -- $(CONFORMANCE)
 
 test-node: node
+	@scripts/setup/chromium.sh
 	npm test
 
 # Also starts the real servers, and runs the JavaScript tests that need one.
-test-python: setup python node cli
+test-python: judges python node cli
 	$(PYTHON) -m pytest
 
-lint: setup node
+# TIGHTWIRE_CLICKHOUSE_URL points this at another server.
+test-clickhouse: clickhouse-judges python node cli
+	$(PYTHON) -m pytest tests/interop -k "clickhouse or client"
+
+lint: .venv/test-tools $(LINTERS) node
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets -- -D warnings
 	cargo clippy $(PURE_RUST) -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings cargo doc --quiet --no-deps -p tightwire --features lag,tiering
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m ruff check
 	$(PYTHON) -m mypy
 	npm run lint
+	$(LINTERS)/actionlint -shellcheck $(LINTERS)/shellcheck
+	$(LINTERS)/shellcheck .ci/run scripts/*.sh scripts/*/*.sh
 
-bench: setup python node cli
+bench: judges python node cli
 	PYTHONPATH=tests $(PYTHON) benchmarks/run.py $(ONLY)
 
-fuzz:
+fuzz: rust
 	scripts/fuzz.sh
 
-dist: setup node
+dist: .venv/build-tools node
 	rm -f dist/*.whl dist/*.tar.gz dist/*.tgz
 	$(PYTHON) -m maturin build --release --out dist
 	$(PYTHON) -m maturin sdist --out dist
 	npm run dist
 
-setup: .venv/test-tools node_modules/.package-lock.json
-	@for script in scripts/setup/*.sh; do $$script || exit; done
+rust:
+	@scripts/need-rust.sh
 
-python: .venv/build-tools
-	@scripts/need.sh cargo cargo
-	@scripts/need.sh cc build-essential
+python: rust .venv/build-tools
 	$(PYTHON) -m maturin develop --release --quiet
 
-node: setup
+node: rust node_modules/.package-lock.json
+	@scripts/setup/wasm.sh
 	npm run build
 
-cli:
+cli: rust
 	cargo build --release -p tightwire-cli
 
+judges: .venv/test-tools
+	@for script in scripts/setup/*.sh; do $$script || exit; done
+
+clickhouse-judges: .venv/test-tools
+	@scripts/setup/clickhouse.sh && scripts/setup/chromium.sh
+
+$(LINTERS):
+	@scripts/conda.sh linters actionlint shellcheck
+
 .venv/build-tools: scripts/setup/requirements.txt
+	@python3 -c 'import ensurepip' 2>/dev/null || scripts/need.sh ensurepip python3-venv
+	@python3 -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is missing")'
 	python3 -m venv .venv
 	$(PYTHON) -m pip install --quiet $$(grep ^maturin $<)
 	@touch $@
@@ -70,4 +90,5 @@ cli:
 	@touch $@
 
 node_modules/.package-lock.json: package-lock.json
+	@command -v npm >/dev/null || { echo "Node 20.19 or later is missing" >&2; exit 1; }
 	npm ci --ignore-scripts --no-audit --no-fund --loglevel=error

@@ -10,7 +10,7 @@ command -v "$command" >/dev/null && exit 0
 if ! command -v apt-get >/dev/null; then
   as_root=false
 elif [ "$(id -u)" = 0 ]; then
-  as_root=env
+  as_root='env'
 else
   as_root="sudo -n"
 fi

@@ -3,8 +3,6 @@
 import hashlib
 import json
 
-import pytest
-
 from .paths import ROOT
 
 FOLDER = ROOT / "tests" / "vectors"
@@ -18,6 +16,8 @@ def load(name, group):
 
 def each(name, group):
     """Runs the decorated test once for each `case` of a group."""
+    import pytest  # Not at the top: a wheel is also checked where there is no pytest.
+
     return pytest.mark.parametrize("case", load(name, group), ids=lambda case: case["id"])
 
 
