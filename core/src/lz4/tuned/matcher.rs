@@ -1,0 +1,167 @@
+//! Finds matches through a hash table of recent positions.
+
+use core::mem;
+
+use super::MIN_MATCH;
+use super::simd::{self, Chunk};
+
+/// The format lets no match start nearer to the end of the block than this.
+const LAST_MATCH_START: usize = 12;
+/// The format ends a block with at least this many literals.
+const LAST_LITERALS: usize = 5;
+const WORD: usize = size_of::<u64>();
+/// 2^64 divided by the golden ratio, which spreads keys evenly over the top bits of a product.
+const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
+/// A table of 16 KiB leaves room for the data in a first-level cache.
+const SLOT_BITS: u32 = 13;
+
+/// Positions modulo 65,536. However old one is, the distance back to it is an offset that the
+/// format can hold and that stays inside the block, so the search need not check either.
+pub type Table = [u16; 1 << SLOT_BITS];
+pub const EMPTY_TABLE: Table = [0; 1 << SLOT_BITS];
+
+/// The bytes `start..end`, at least [`MIN_MATCH`] of them, repeat those `offset` before them.
+#[derive(Clone, Copy)]
+pub struct Match {
+    pub start: usize,
+    pub end: usize,
+    pub offset: usize,
+}
+
+pub struct Matcher<'a> {
+    raw: &'a [u8],
+    table: &'a mut Table,
+    multiplier: u64,
+    /// The next position to test. No later one is in the table.
+    at: usize,
+    last_match_end: usize,
+}
+
+impl<'a> Matcher<'a> {
+    /// `table` must be empty. It is borrowed so that the other fields can live in registers.
+    #[inline(always)]
+    pub fn new(raw: &'a [u8], table: &'a mut Table, key_bits: u32) -> Self {
+        // The shift pushes the rest of a word out of the product.
+        let unused = u64::BITS - key_bits;
+        let multiplier = (SCATTER >> unused | 1) << unused;
+        Self { raw, table, multiplier, at: 0, last_match_end: 0 }
+    }
+
+    /// The next match. Tests every `STRIDE`th position, in groups of `PROBES`, and gives up when a
+    /// whole group no longer fits in the block.
+    #[inline(always)]
+    pub fn next<const PROBES: usize, const STRIDE: usize>(&mut self) -> Option<Match> {
+        let group = PROBES * STRIDE;
+        let groups_end = (self.raw.len() + 2).saturating_sub(LAST_MATCH_START + group);
+        let mut misses = 0;
+        let (hit, offset) = 'search: loop {
+            if self.at >= groups_end {
+                return None;
+            }
+            for step in 0..group {
+                let at = self.at + step;
+                // SAFETY: `at` is `LAST_MATCH_START` or more from the end, and only ever rises.
+                // `remember` returns at most `at`.
+                unsafe {
+                    let (key, offset) = (self.word(at) as u32, self.remember(at));
+                    if step % STRIDE == 0 && self.word(at - offset) as u32 == key && offset != 0 {
+                        break 'search (at, offset);
+                    }
+                }
+            }
+            // Hurry, ever faster, through data that does not compress.
+            misses += 1;
+            self.at += group + misses / 16 * 4;
+        };
+
+        // SAFETY: as above, `offset <= hit`, and `hit` is `LAST_MATCH_START` or more from the end.
+        let (start, end) =
+            unsafe { (self.start_of(hit, offset), self.end_of::<STRIDE>(hit, offset)) };
+        if end < groups_end {
+            // SAFETY: both are after `hit` and before `end`, where the search goes on.
+            unsafe {
+                self.remember(hit + 1);
+                self.remember(end - 1);
+            }
+        }
+        (self.at, self.last_match_end) = (end, end);
+        Some(Match { start, end, offset })
+    }
+
+    /// Puts `at` in the table, and returns the distance to the position that it replaces.
+    ///
+    /// # Safety
+    ///
+    /// A word must fit at `at`, and no later position may be in the table.
+    #[inline(always)]
+    unsafe fn remember(&mut self, at: usize) -> usize {
+        // SAFETY: the caller's promise.
+        let hash = unsafe { self.word(at) }.wrapping_mul(self.multiplier);
+        let slot = &mut self.table[(hash >> (u64::BITS - SLOT_BITS)) as usize];
+        (at as u16).wrapping_sub(mem::replace(slot, at as u16)).into()
+    }
+
+    /// Where the match at `hit` starts. One word back finds nearly all that a loop would.
+    ///
+    /// # Safety
+    ///
+    /// `offset <= hit <= raw.len()`.
+    #[inline(always)]
+    unsafe fn start_of(&self, hit: usize, offset: usize) -> usize {
+        if hit - offset < WORD {
+            return hit;
+        }
+        // SAFETY: both words lie between the start of the block and `hit`.
+        let different = unsafe { self.word(hit - WORD) ^ self.word(hit - WORD - offset) };
+        self.last_match_end.max(hit - different.leading_zeros() as usize / 8)
+    }
+
+    /// Where the match at `hit` ends.
+    ///
+    /// # Safety
+    ///
+    /// `offset <= hit <= raw.len() - LAST_MATCH_START`.
+    #[inline(always)]
+    unsafe fn end_of<const STRIDE: usize>(&self, hit: usize, offset: usize) -> usize {
+        let limit = self.raw.len() - LAST_LITERALS;
+        let mut end = hit + MIN_MATCH;
+        // A dense search expects short matches, and a word answers sooner than a vector.
+        if STRIDE == 1 && end + WORD <= limit {
+            // SAFETY: both words lie between the start of the block and `limit`.
+            let different = unsafe { self.word(end) ^ self.word(end - offset) };
+            if different != 0 {
+                return end + different.trailing_zeros() as usize / 8;
+            }
+        }
+        while end + size_of::<Chunk>() <= limit {
+            // SAFETY: both chunks lie between the start of the block and `limit`.
+            let (ahead, behind) = unsafe { (self.bytes(end), self.bytes(end - offset)) };
+            match simd::first_difference(ahead, behind) {
+                Some(same) => return end + same,
+                None => end += size_of::<Chunk>(),
+            }
+        }
+        while end < limit && self.raw[end] == self.raw[end - offset] {
+            end += 1;
+        }
+        end
+    }
+
+    /// # Safety
+    ///
+    /// A word must fit at `at`.
+    #[inline(always)]
+    unsafe fn word(&self, at: usize) -> u64 {
+        // SAFETY: the caller's promise.
+        u64::from_le_bytes(*unsafe { self.bytes(at) })
+    }
+
+    /// # Safety
+    ///
+    /// `N` bytes must fit at `at`.
+    #[inline(always)]
+    unsafe fn bytes<const N: usize>(&self, at: usize) -> &'a [u8; N] {
+        // SAFETY: the caller's promise, and an array of bytes needs no alignment.
+        unsafe { &*self.raw.get_unchecked(at..at + N).as_ptr().cast() }
+    }
+}
