@@ -1,3 +1,123 @@
 // MySQL's COMPRESS() and Vitess positions.
 
-export {};
+import { type Bytes, type Input, toBytes, toOptions, wrongType } from "./arguments.js";
+import { type Arguments, call, callAsync } from "./backend.js";
+
+export interface CompressOptions {
+  /** The zlib level, from 0 to 9. The default is 6, as on the servers. */
+  level?: number;
+}
+
+export interface DecompressOptions {
+  /** The largest declared length to allow. The default is 1 GiB. */
+  maxOutput?: number;
+  /** Refuse what Vitess refuses, such as a declared length that is too large. */
+  strict?: boolean;
+}
+
+/** The transactions of one server under one tag. An interval includes both its ends. */
+export interface MySQL56Entry {
+  uuid: string;
+  tag: string | null;
+  intervals: [first: bigint, last: bigint][];
+}
+
+/** The last transaction of a replication domain. */
+export interface MariaDBEntry {
+  domain: number;
+  server: number;
+  sequence: bigint;
+}
+
+/** A place in a binary log. */
+export interface FilePosEntry {
+  file: string;
+  offset: bigint;
+}
+
+/** A parsed position. The empty one has no flavour. */
+export type Position =
+  | { flavour: "MySQL56"; entries: MySQL56Entry[] }
+  | { flavour: "MariaDB"; entries: MariaDBEntry[] }
+  | { flavour: "FilePos"; entries: [FilePosEntry] }
+  | { flavour: null; entries: [] };
+
+/** `null` passes through every function, as NULL does in SQL. */
+type OrNull<Result, Given> = Given extends null ? null : Result;
+
+/** Makes a value that `UNCOMPRESS()` reads. */
+export function compressSync<Given extends Input | null>(data: Given, options?: CompressOptions) {
+  return call("mysql.compress", compressArguments(data, options)) as OrNull<Bytes, Given>;
+}
+
+/** As `compressSync`. The addon works off the event loop, on a copy of `data`. */
+export async function compress<Given extends Input | null>(data: Given, options?: CompressOptions) {
+  return (await callAsync("mysql.compress", compressArguments(data, options))) as OrNull<
+    Bytes,
+    Given
+  >;
+}
+
+/** Reads a value that `COMPRESS()` wrote. */
+export function decompressSync<Given extends Input | null>(
+  blob: Given,
+  options?: DecompressOptions,
+) {
+  return call("mysql.decompress", decompressArguments(blob, options)) as OrNull<Bytes, Given>;
+}
+
+/** As `decompressSync`. The addon works off the event loop, on a copy of `blob`. */
+export async function decompress<Given extends Input | null>(
+  blob: Given,
+  options?: DecompressOptions,
+) {
+  return (await callAsync("mysql.decompress", decompressArguments(blob, options))) as OrNull<
+    Bytes,
+    Given
+  >;
+}
+
+/** The length that a value declares. Its stream is not read. */
+export function uncompressedLength<Given extends Input | null>(blob: Given) {
+  return call("mysql.uncompressedLength", bytesInput(blob, "blob")) as OrNull<number, Given>;
+}
+
+/** The bytes to store for a Vitess position: clear, unless `compress` is set. */
+export function encodePosition<Given extends string | null>(
+  text: Given,
+  options?: { compress?: boolean },
+) {
+  const args = { ...toOptions(options, ["compress"]), ...textInput(text) };
+  return call("mysql.encodePosition", args) as OrNull<Bytes, Given>;
+}
+
+/** The text of a stored position, clear or compressed. */
+export function decodePosition<Given extends Input | null>(
+  stored: Given,
+  options?: Pick<DecompressOptions, "maxOutput">,
+) {
+  const args = { ...toOptions(options, ["maxOutput"]), ...bytesInput(stored, "stored") };
+  return call("mysql.decodePosition", args) as OrNull<string, Given>;
+}
+
+/** Parses the text of a position into its flavour and entries. */
+export function parsePosition<Given extends string | null>(text: Given) {
+  return call("mysql.parsePosition", textInput(text)) as OrNull<Position, Given>;
+}
+
+function compressArguments(data: Input | null, options?: CompressOptions): Arguments {
+  return { ...toOptions(options, ["level"]), ...bytesInput(data, "data") };
+}
+
+function decompressArguments(blob: Input | null, options?: DecompressOptions): Arguments {
+  return { ...toOptions(options, ["maxOutput", "strict"]), ...bytesInput(blob, "blob") };
+}
+
+function bytesInput(input: Input | null, name: string): Arguments {
+  return { input: input === null ? null : toBytes(input, name) };
+}
+
+function textInput(input: unknown): Arguments {
+  if (input !== null && typeof input !== "string") throw wrongType("text", "a string", input);
+  return { input };
+}

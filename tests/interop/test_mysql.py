@@ -6,6 +6,7 @@ import zlib
 import pytest
 
 from support import mysql_server
+from support.javascript import each_backend, run_tests
 from support.mysql_server import execute, select
 from support.mysql_values import framed
 from tightwire import DataError, mysql
@@ -130,3 +131,8 @@ def test_the_position_of_the_server_parses(kind, server):
         execute(server, "CREATE DATABASE another")
         position = mysql.parse_position(f"MariaDB/{select(server, '@@gtid_binlog_pos')}")
         assert position.entries[1:] == ((3, 7, 2**63 + 1),)
+
+
+@each_backend
+def test_from_javascript(socket, backend):
+    run_tests("bindings-node/tests/server/mysql.test.mjs", backend, SOCKET=socket)
