@@ -17,7 +17,6 @@ const SLACK: usize = 320;
 
 /// What surrounds the deflate data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(dead_code, reason = "the inspector tries every wrapper")]
 pub(crate) enum Wrapper {
     Zlib,
     Raw,
