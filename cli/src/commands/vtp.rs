@@ -2,7 +2,7 @@
 
 mod table;
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 
 use tightwire::vtp::{AuditOptions, DEFAULT_MAX_LISTED, DumpAudit, Report};
 
@@ -43,12 +43,14 @@ pub fn run(Args { action }: Args) -> Result {
     let Action::Audit { files, reader_version, json, max_listed } = action;
     let (input, mut output) = files.open()?;
     let report = audit(input, &AuditOptions { reader_version, max_listed })?;
-    let text = if json {
-        serde_json::to_string(&report).map_err(io::Error::from)? + "\n"
+    if json {
+        let mut buffered = BufWriter::new(&mut output);
+        serde_json::to_writer(&mut buffered, &report).map_err(io::Error::from)?;
+        writeln!(buffered)?;
+        buffered.flush()?;
     } else {
-        table::render(&report)
-    };
-    output.write_all(text.as_bytes())?;
+        output.write_all(table::render(&report).as_bytes())?;
+    }
     output.commit()?;
     verdict(&report)
 }
