@@ -5,10 +5,10 @@ import io
 import itertools
 import json
 import pathlib
+import warnings
 
 import confluent_kafka
 import fastavro
-import kafka
 import pytest
 
 from support import kafka_broker, venice
@@ -18,7 +18,8 @@ from support.process import cli
 from support.venice import MODES, dol_stamp, heartbeat, put, start
 from tightwire import vtp
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*_text is deprecated")  # From kafka-python.
+with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    import kafka
 
 SCHEMA = venice.header(14, 17_078)
 OLDER = range(1, 14)
