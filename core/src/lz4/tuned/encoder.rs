@@ -19,7 +19,7 @@ const SPARSE: usize = 2;
 
 /// What to trade for speed.
 struct Tuning {
-    /// How much of the data at a position is hashed. More passes over matches that save little.
+    /// The bits at a position that are hashed. A wide key overlooks matches that save little.
     key_bits: u32,
     /// The bytes that a stretch's average match must save for the next search to be sparse.
     sparse_saving: usize,
@@ -27,9 +27,11 @@ struct Tuning {
 
 impl Tuning {
     fn for_block(raw_len: usize) -> Self {
-        // A small block has few long matches to make up for the short ones that are missed.
+        // Each is the fastest that keeps the output within about 1% of liblz4's. A small block has
+        // few long matches to make up for the short ones that it misses.
         match raw_len {
-            ..0x1_0000 => Self { key_bits: 33, sparse_saving: 14 },
+            ..=0x2000 => Self { key_bits: 36, sparse_saving: 12 },
+            0x2001..=0x1_0000 => Self { key_bits: 40, sparse_saving: 17 },
             _ => Self { key_bits: 48, sparse_saving: 12 },
         }
     }

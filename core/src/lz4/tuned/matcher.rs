@@ -9,14 +9,18 @@ use super::simd::{self, Chunk};
 const LAST_MATCH_START: usize = 12;
 /// The format ends a block with at least this many literals.
 const LAST_LITERALS: usize = 5;
+/// The first offset that is too large for the format.
+const WINDOW: usize = 1 << 16;
+/// After this many groups without a match, the search skips ahead, and further each time.
+const PATIENCE: usize = 48;
 const WORD: usize = size_of::<u64>();
 /// 2^64 divided by the golden ratio, which spreads keys evenly over the top bits of a product.
 const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
 /// A table of 16 KiB leaves room for the data in a first-level cache.
 const SLOT_BITS: u32 = 13;
 
-/// Positions modulo 65,536. However old one is, the distance back to it is an offset that the
-/// format can hold and that stays inside the block, so the search need not check either.
+/// Positions modulo [`WINDOW`]. One that is too old stands for a nearer one, which is still inside
+/// the block, so the search need not check their age.
 pub type Table = [u16; 1 << SLOT_BITS];
 pub const EMPTY_TABLE: Table = [0; 1 << SLOT_BITS];
 
@@ -32,7 +36,7 @@ pub struct Matcher<'a> {
     raw: &'a [u8],
     table: &'a mut Table,
     multiplier: u64,
-    /// The next position to test. No later one is in the table.
+    /// The next position to test. All those in the table are before it.
     at: usize,
     last_match_end: usize,
 }
@@ -41,10 +45,11 @@ impl<'a> Matcher<'a> {
     /// `table` must be empty. It is borrowed so that the other fields can live in registers.
     #[inline(always)]
     pub fn new(raw: &'a [u8], table: &'a mut Table, key_bits: u32) -> Self {
-        // The shift pushes the rest of a word out of the product.
+        // Its low zeros push the rest of a word out of the product.
         let unused = u64::BITS - key_bits;
         let multiplier = (SCATTER >> unused | 1) << unused;
-        Self { raw, table, multiplier, at: 0, last_match_end: 0 }
+        // An empty table holds position 0, which has nothing before it to match.
+        Self { raw, table, multiplier, at: 1, last_match_end: 0 }
     }
 
     /// The next match. Tests every `STRIDE`th position, in groups of `PROBES`, and gives up when a
@@ -53,28 +58,23 @@ impl<'a> Matcher<'a> {
     pub fn next<const PROBES: usize, const STRIDE: usize>(&mut self) -> Option<Match> {
         let group = PROBES * STRIDE;
         let groups_end = (self.raw.len() + 2).saturating_sub(LAST_MATCH_START + group);
-        let mut misses = 0;
-        let (hit, offset) = 'search: loop {
+        let mut misses = 0_usize;
+        let (hit, offset) = loop {
             if self.at >= groups_end {
                 return None;
             }
-            for step in 0..group {
-                let at = self.at + step;
-                // SAFETY: `at` is `LAST_MATCH_START` or more from the end, and only ever rises.
-                // `remember` returns at most `at`.
-                unsafe {
-                    let (key, offset) = (self.word(at) as u32, self.remember(at));
-                    if step % STRIDE == 0 && self.word(at - offset) as u32 == key && offset != 0 {
-                        break 'search (at, offset);
-                    }
+            // SAFETY: the whole group is `LAST_MATCH_START` or more from the end.
+            match unsafe { self.test_group::<PROBES, STRIDE>() } {
+                Some((hit, WINDOW)) => self.at = hit + 1,
+                Some(found) => break found,
+                None => {
+                    misses += 1;
+                    self.at += group + misses.saturating_sub(PATIENCE) / 2;
                 }
             }
-            // Hurry, ever faster, through data that does not compress.
-            misses += 1;
-            self.at += group + misses / 16 * 4;
         };
 
-        // SAFETY: as above, `offset <= hit`, and `hit` is `LAST_MATCH_START` or more from the end.
+        // SAFETY: `hit` is in the group, and its offset came from `remember`.
         let (start, end) =
             unsafe { (self.start_of(hit, offset), self.end_of::<STRIDE>(hit, offset)) };
         if end < groups_end {
@@ -88,17 +88,41 @@ impl<'a> Matcher<'a> {
         Some(Match { start, end, offset })
     }
 
-    /// Puts `at` in the table, and returns the distance to the position that it replaces.
+    /// Remembers the positions of a group, up to the first that matches. Returns that and its offset.
     ///
     /// # Safety
     ///
-    /// A word must fit at `at`, and no later position may be in the table.
+    /// A word must fit at each of them.
+    #[inline(always)]
+    unsafe fn test_group<const PROBES: usize, const STRIDE: usize>(
+        &mut self,
+    ) -> Option<(usize, usize)> {
+        for step in 0..PROBES * STRIDE {
+            let at = self.at + step;
+            // SAFETY: the caller's promise. `at` only ever rises, and the offset is at most `at`.
+            unsafe {
+                let (key, offset) = (self.word(at) as u32, self.remember(at));
+                if step % STRIDE == 0 && self.word(at - offset) as u32 == key {
+                    return Some((at, offset));
+                }
+            }
+        }
+        None
+    }
+
+    /// Puts `at` in the table. Returns the distance to the position that it replaces, which is from
+    /// 1 to [`WINDOW`], and at most `at`.
+    ///
+    /// # Safety
+    ///
+    /// A word must fit at `at`, and all positions in the table must be before it.
     #[inline(always)]
     unsafe fn remember(&mut self, at: usize) -> usize {
         // SAFETY: the caller's promise.
         let hash = unsafe { self.word(at) }.wrapping_mul(self.multiplier);
         let slot = &mut self.table[(hash >> (u64::BITS - SLOT_BITS)) as usize];
-        (at as u16).wrapping_sub(mem::replace(slot, at as u16)).into()
+        let earlier = usize::from(mem::replace(slot, at as u16));
+        (earlier.wrapping_sub(at) | !(WINDOW - 1)).wrapping_neg()
     }
 
     /// Where the match at `hit` starts. One word back finds nearly all that a loop would.

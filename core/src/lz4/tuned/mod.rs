@@ -32,31 +32,37 @@ const FULL_NIBBLE: usize = 15;
 /// The length byte which says that another follows.
 const FULL_BYTE: usize = 255;
 
-/// Runs `$kernel`, inlined into a function that is compiled for AVX2 if the processor has it.
-macro_rules! for_this_processor {
-    ($kernel:path, $input:ident, $out:ident, $result:ty) => {{
-        #[cfg(all(target_arch = "x86_64", feature = "std", not(feature = "force-portable")))]
-        {
-            use std::is_x86_feature_detected as has;
-
-            #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
-            fn with_avx2<'a>(input: &[u8], out: &'a mut Uninit) -> $result {
-                $kernel(input, out)
-            }
-
-            if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") {
-                // SAFETY: the processor has every feature that the function enables.
-                return unsafe { with_avx2($input, $out) };
-            }
-        }
-        $kernel($input, $out)
-    }};
-}
-
 pub fn compress<'a>(raw: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
-    for_this_processor!(encoder::encode, raw, out, &'a mut [u8])
+    for_this_processor(
+        #[inline(always)]
+        move || encoder::encode(raw, out),
+    )
 }
 
 pub fn decompress<'a>(payload: &[u8], out: &'a mut Uninit) -> Result<&'a mut [u8], Malformed> {
-    for_this_processor!(decoder::decode, payload, out, Result<&'a mut [u8], Malformed>)
+    for_this_processor(
+        #[inline(always)]
+        move || decoder::decode(payload, out),
+    )
+}
+
+/// Runs `kernel`, compiled a second time for AVX2 if the processor has it. That reaches only what
+/// is inlined here, which is why the kernels insist on it throughout.
+#[inline(always)]
+fn for_this_processor<T>(kernel: impl FnOnce() -> T) -> T {
+    #[cfg(all(target_arch = "x86_64", feature = "std", not(feature = "force-portable")))]
+    {
+        use std::is_x86_feature_detected as has;
+
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
+        fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
+            kernel()
+        }
+
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") {
+            // SAFETY: the processor has every feature that the function enables.
+            return unsafe { with_avx2(kernel) };
+        }
+    }
+    kernel()
 }
