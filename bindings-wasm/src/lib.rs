@@ -14,7 +14,14 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     fn copy(host: &Host, bytes: &[u8]) -> std::result::Result<JsValue, JsValue>;
 
+    #[wasm_bindgen(method, setter)]
+    fn set_answer(host: &Host, answer: JsValue);
+
     type Record;
+
+    /// js-sys gives a `u32`, which wraps at 4 GiB.
+    #[wasm_bindgen(method, getter)]
+    fn length(record: &Record) -> f64;
 
     #[wasm_bindgen(method, indexing_getter)]
     fn get(record: &Record, name: &JsValue) -> JsValue;
@@ -23,23 +30,22 @@ extern "C" {
     fn set(record: &Record, name: &str, value: JsValue);
 }
 
-/// Runs a call on a copy of its arguments.
+/// Runs a call on a copy of its arguments, and leaves the answer with `host`.
+///
+/// Node 20 crashes if it deoptimises the caller of a wasm function that returns a JavaScript value.
 #[wasm_bindgen]
-pub fn call(name: &str, args: &JsValue, host: &Host) -> JsValue {
-    let answer =
-        |result: Result<Value<'_>>| tightwire_js::answer(result, |value| write(value, host));
-    match read(args, 0) {
-        Ok(args) => answer(tightwire_js::call(name, &args)),
-        Err(error) => answer(Err(error)),
-    }
-    .unwrap_or_default()
+pub fn call(name: &str, args: &JsValue, host: &Host) {
+    let args = read(args, 0);
+    let result =
+        args.as_ref().map_err(Error::clone).and_then(|args| tightwire_js::call(name, args));
+    host.set_answer(tightwire_js::answer(result, |value| write(value, host)).unwrap_or_default());
 }
 
 fn read(value: &JsValue, depth: usize) -> Result<Value<'static>> {
     Ok(if value.is_null_or_undefined() {
         Value::Null
     } else if let Some(array) = value.dyn_ref::<Uint8Array>() {
-        let (mut bytes, len) = (Vec::new(), array.length() as usize);
+        let (mut bytes, len) = (Vec::new(), array.unchecked_ref::<Record>().length() as usize);
         buffer::append(&mut bytes, len, |out| Ok(array.copy_to_uninit(out)))?;
         bytes.into()
     } else if let Some(number) = value.as_f64() {

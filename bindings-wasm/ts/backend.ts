@@ -3,14 +3,15 @@
 import * as glue from "#wasm-glue";
 
 import { copyBytes } from "../../bindings-node/ts/arguments.js";
-import type { Backend } from "../../bindings-node/ts/backend.js";
+import type { Answer, Arguments, Backend } from "../../bindings-node/ts/backend.js";
 
-const host = { copy: copyBytes };
+function call(name: string, args: Arguments): Answer {
+  const host: glue.Host = { copy: copyBytes };
+  glue.call(name, args, host);
+  return host.answer as Answer;
+}
 
-const backend: Backend = {
-  call: (name, args) => glue.call(name, args, host),
-  callAsync: (name, args) => Promise.resolve(glue.call(name, args, host)),
-};
+const backend: Backend = { call, callAsync: (name, args) => Promise.resolve(call(name, args)) };
 
 export async function instantiate(compile: () => Promise<WebAssembly.Module>): Promise<Backend> {
   checkBuilt();

@@ -2,11 +2,12 @@
 
 import type { Answer, Arguments } from "../../bindings-node/ts/backend.js";
 
-export function call(
-  name: string,
-  args: Arguments,
-  host: { copy(bytes: Uint8Array): Uint8Array },
-): Answer;
+export interface Host {
+  copy(bytes: Uint8Array): Uint8Array;
+  answer?: Answer;
+}
+
+export function call(name: string, args: Arguments, host: Host): void;
 export function initSync(options: { module: BufferSource }): unknown;
 export default function init(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
 /** Added by the build: false in the stand-in that it writes if Rust has no wasm target. */
