@@ -2,6 +2,7 @@
 
 import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 
 import { ROOT } from "./tools.mjs";
@@ -27,7 +28,13 @@ if (runs.length === 0) throw new Error(`no test file matches ${wanted.join(" or 
 
 for (const { title, backend, files } of runs) {
   console.log(`\n${title}`);
-  const args = ["--test", "--test-reporter=spec", "--test-timeout=600000", ...files];
+  const args = [
+    "--test",
+    "--test-reporter=spec",
+    "--test-timeout=600000",
+    `--test-concurrency=${availableParallelism()}`,
+    ...files,
+  ];
   const env = { ...process.env, TIGHTWIRE_BACKEND: backend };
   if (spawnSync(process.execPath, args, { cwd: ROOT, env, stdio: "inherit" }).status !== 0) {
     process.exitCode = 1;

@@ -7,9 +7,12 @@ import { camelCase, TightwireError } from "./error.js";
 export type Input = ArrayBufferView | ArrayBufferLike | string;
 
 /** A `Buffer` under Node, and a plain `Uint8Array` elsewhere. */
-export type Bytes = typeof globalThis extends { Buffer: { alloc(size: number): infer Made } }
+export type Bytes = BufferIfNode & Uint8Array<ArrayBuffer>;
+
+// Within an intersection, this keeps its name in declaration files, and is settled for each user.
+type BufferIfNode = typeof globalThis extends { Buffer: { alloc(size: number): infer Made } }
   ? Made
-  : Uint8Array<ArrayBuffer>;
+  : unknown;
 
 const encoder = new TextEncoder();
 const NodeBuffer = (globalThis as { Buffer?: typeof Buffer }).Buffer;
@@ -39,7 +42,11 @@ export function toBytes(input: Input, name = "data"): Uint8Array {
 
 /** A copy of `bytes` as the kind of array that results have. */
 export function copyBytes(bytes: Uint8Array): Bytes {
-  return (NodeBuffer?.from(bytes) ?? new Uint8Array(bytes)) as Bytes;
+  if (!NodeBuffer) return new Uint8Array(bytes) as Bytes;
+  // Not a slice of Node's shared pool, which could not be transferred.
+  const copy = NodeBuffer.allocUnsafeSlow(bytes.length);
+  copy.set(bytes);
+  return copy;
 }
 
 /** Refuses all but an object with no keys besides `names`, since a misspelt limit is no limit. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 
-import { backend, clickhouse } from "tightwire";
+import { clickhouse } from "tightwire";
 
 import { collect, cutFinely, streamOf } from "../support/streams.mjs";
 import { assertBytes, build, each, options } from "../support/vectors.mjs";
@@ -16,10 +16,6 @@ each("clickhouse", "decode", "bodies decompress", async (vector) => {
 
 each("clickhouse", "encode", "data compresses to the same bytes as in Rust", async (vector) => {
   const [raw, given] = [build(vector.raw), options(vector)];
-  // lz4_flex writes other bytes on 32-bit targets.
-  if (backend === "wasm" && given.method === "lz4") {
-    return assertBytes(clickhouse.decompressSync(clickhouse.compressSync(raw, given)), raw);
-  }
   await assertBytes(clickhouse.compressSync(raw, given), vector.body);
   await assertBytes(await clickhouse.compress(raw, given), vector.body);
   await assertBytes(await through(new clickhouse.CompressionStream(given), raw), vector.body);

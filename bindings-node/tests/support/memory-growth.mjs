@@ -1,0 +1,28 @@
+// Usage: memory-growth.mjs CALL. Prints the MiB by which 2,000 calls on 1 MiB raise resident memory.
+
+import { clickhouse } from "tightwire";
+
+import { rows } from "./rows.mjs";
+
+const data = rows(1 << 20);
+const body = clickhouse.compressSync(data);
+const damaged = body.with(-1, body.at(-1) ^ 1);
+
+const call = {
+  compressSync: () => clickhouse.compressSync(data),
+  decompressSync: () => clickhouse.decompressSync(body),
+  compress: () => clickhouse.compress(data),
+  decompress: () => clickhouse.decompress(body),
+  failure: () => clickhouse.decompress(damaged).catch(() => {}),
+  stream: () => clickhouse.createDecompress().end(body).toArray(),
+}[process.argv[2]];
+
+const before = process.memoryUsage.rss();
+let peak = before;
+for (let count = 0; count < 2000; count++) {
+  const result = call();
+  // A loop of synchronous calls must stay flat with no turn of the event loop.
+  if (result instanceof Promise) await result;
+  peak = Math.max(peak, process.memoryUsage.rss());
+}
+console.log(Math.round((peak - before) / 2 ** 20));

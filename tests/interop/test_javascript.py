@@ -1,0 +1,71 @@
+"""The npm package against a real server, and against Python."""
+
+import json
+import random
+
+import pytest
+
+import tightwire
+from support import plain_blocks, vectors
+from support.javascript import each_backend, run_tests
+from support.process import run
+from tightwire import clickhouse
+
+
+@each_backend
+def test_the_server_stores_blocks_from_javascript(clickhouse_url, backend):
+    run_tests("bindings-node/tests/server/insert.test.mjs", backend, CLICKHOUSE_URL=clickhouse_url)
+
+
+def outcomes_in_javascript(bodies, backend):
+    command = ["node", "bindings-node/tests/support/outcomes.mjs"]
+    lines = "\n".join(body.hex() for body in bodies).encode()
+    return json.loads(run(command, env={"TIGHTWIRE_BACKEND": backend}, input=lines))
+
+
+def outcome_in_python(body):
+    try:
+        return vectors.digest(clickhouse.decompress(body))
+    except tightwire.Error as error:
+        return {"code": error.code, "offset": error.offset}
+
+
+def damaged_blocks(method, count):
+    """Blocks with a right checksum, so that the damage reaches the decoder."""
+    rng = random.Random(method)
+    words = ['{"id":', "alpha", "27", "395", "},\n", "é", "0"]
+    for seed in range(count):
+        raw = vectors.build({"seed": seed, "length": rng.randrange(1, 1500), "words": words})
+        body = clickhouse.compress(raw, method=method)
+        payload, raw_size = bytearray(body[25:]), len(raw)
+        at = rng.randrange(len(payload))
+        match rng.randrange(5):
+            case 0:
+                del payload[at:]
+            case 1:
+                raw_size += rng.choice([-1, 1, 1 << 20])
+            case _:
+                payload[at] ^= 1 << rng.randrange(8)
+        yield plain_blocks.block(body[16], bytes(payload), raw_size)
+
+
+@pytest.mark.parametrize(
+    ("backend", "method"), [("native", "lz4"), ("native", "zstd"), ("wasm", "lz4")]
+)
+def test_damaged_blocks_end_as_in_python(backend, method):
+    bodies = list(damaged_blocks(method, 3000))
+    assert outcomes_in_javascript(bodies, backend) == list(map(outcome_in_python, bodies))
+
+
+def test_damaged_zstd_blocks_end_much_as_in_python_on_wasm():
+    """ruzstd meets faults in another order than the reference library, and misses a few."""
+    bodies = list(damaged_blocks("zstd", 3000))
+    refusals = [{"code": code, "offset": 0} for code in ("CORRUPT", "LENGTH_MISMATCH")]
+    pairs = zip(outcomes_in_javascript(bodies, "wasm"), map(outcome_in_python, bodies), strict=True)
+    missed = 0
+    for found, expected in pairs:
+        if found != expected:
+            assert expected in refusals
+            missed += "sha256" in found
+            assert "sha256" in found or found in refusals
+    assert missed < len(bodies) / 100
