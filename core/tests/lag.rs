@@ -50,11 +50,10 @@ fn for_vector(case: &Json) -> JsonLag {
 #[test]
 fn vectors_whole_and_byte_by_byte() {
     for chunk_size in [usize::MAX, 1] {
-        let output = |case: &Json| {
-            run(for_vector(case), case["input"].as_str().unwrap().as_bytes(), chunk_size)
-        };
+        let output =
+            |case: &Json| run(for_vector(case), &common::build(&case["input"]), chunk_size);
         for case in common::cases("lag", "lagged") {
-            assert_eq!(output(&case).unwrap(), case["output"], "{}", case["id"]);
+            common::assert_bytes(output(&case).unwrap().as_bytes(), &case, "output");
         }
         for case in common::cases("lag", "unordered") {
             common::assert_error(&output(&case).unwrap_err(), &case);
@@ -170,7 +169,10 @@ fn bad_rows_are_named_with_their_cause() {
     for (row, code, offset, cause) in [
         (&b"{\"k\":1"[..], ErrorCode::Truncated, 5, "the input ends inside it"),
         (b"{\n\"k\":1}", ErrorCode::Corrupt, 0, "the line ends inside it"),
-        (b"{\"k\":NaN}", ErrorCode::Corrupt, 5, "expected value"),
+        (b"{\"k\":NaN}", ErrorCode::Corrupt, 5, "JSON has no NaN"),
+        (b"{\"x\":nan}", ErrorCode::Corrupt, 6, "JSON has no NaN"),
+        (b"{\"x\":-Infinity}", ErrorCode::Corrupt, 6, "JSON has no NaN or Infinity"),
+        (b"{\"k\":'a'}", ErrorCode::Corrupt, 5, "expected value"),
         (b"{} {}", ErrorCode::Corrupt, 3, "trailing characters"),
         (b"{\"k\":1,\"k\":2}", ErrorCode::Corrupt, 12, "the field \"k\" twice"),
         (b"{\"k\":\"\xe9\"}", ErrorCode::Corrupt, 6, "not UTF-8"),
@@ -255,6 +257,19 @@ fn state_grows_with_series_and_offset_but_not_with_rows() {
     assert_eq!(outcome(1, |n| (n / 20, n)), Ok(()));
     assert_eq!(outcome(1, |n| (0, n)), Err(ErrorCode::LimitExceeded));
     assert_eq!(outcome(usize::MAX, |_| (0, 0)), Err(ErrorCode::LimitExceeded));
+}
+
+#[test]
+fn a_large_state_is_followed_by_small_ones() {
+    let row = |metric, series: u16| (metric, series, Some(series.to_le_bytes().to_vec()));
+    let visits = |metric, count: u16| (0..2 * count).map(move |n| row(metric, n % count));
+    let rows: Vec<_> = visits(0, 30_000).chain(visits(1, 5)).chain(visits(2, 5)).collect();
+    let mut lag = over_samples(Options::default());
+    let mut seen = std::collections::HashSet::new();
+    let expected = rows.iter().map(|(metric, series, value)| {
+        if seen.insert((metric, series)) { Some(&b"default"[..]) } else { value.as_deref() }
+    });
+    assert!(lag.process(&Samples(&rows)).unwrap()[0].iter().eq(expected));
 }
 
 proptest! {

@@ -15,13 +15,13 @@ ROWS = b'{"m":1,"k":1,"t":1,"v":5}\n{"m":1,"k":1,"t":2,"v":8}\n'
 
 @vectors.each("lag", "lagged")
 def test_vectors(case):
-    done = cli("lag", *flags(case["window"]), input=case["input"].encode())
-    assert (done.returncode, done.stderr, done.stdout.decode()) == (0, b"", case["output"])
+    done = cli("lag", *flags(case["window"]), input=vectors.build(case["input"]))
+    assert (done.returncode, done.stderr, done.stdout) == (0, b"", vectors.build(case["output"]))
 
 
 @vectors.each("lag", "unordered")
 def test_unordered_vectors(case):
-    done = cli("lag", *flags(case["window"]), input=case["input"].encode())
+    done = cli("lag", *flags(case["window"]), input=vectors.build(case["input"]))
     message = done.stderr.decode()
     assert done.returncode == 1
     assert f"UNORDERED at byte {case['error']['offset']}: row {case['row']} " in message

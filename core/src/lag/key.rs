@@ -96,6 +96,7 @@ impl Key {
         self.0.clear();
     }
 
+    #[inline]
     pub(super) fn encoded(&self) -> &[u8] {
         &self.0
     }

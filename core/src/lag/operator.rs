@@ -2,9 +2,10 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::order::OrderCheck;
-use super::state::{Full, State};
+use super::state::{Full, GROUP_LEN, State};
 use super::{Key, Options, Plan, Value, cell, options};
 use crate::{Error, ErrorCode, Result};
 
@@ -15,6 +16,12 @@ pub trait Batch {
 
     /// Writes one cell of a partition or sort column to `key`.
     fn write_key(&self, column: usize, row: usize, key: &mut Key) -> Result<()>;
+
+    /// Whether one cell of a sort column is known to equal that of the row before, which is in
+    /// this batch. An answer that is quicker than writing the key saves time; `false` is safe.
+    fn repeats(&self, _column: usize, _row: usize) -> bool {
+        false
+    }
 
     /// One cell of a value column, or `None` for NULL. The bytes may take any form, since they are
     /// only handed back. `scratch` is empty, and is there to build them in.
@@ -40,6 +47,7 @@ impl Column {
         core::iter::from_fn(move || (!cells.is_empty()).then(|| cell::take(&mut cells)))
     }
 
+    #[inline]
     pub(super) fn push(&mut self, value: Option<&[u8]>) {
         cell::put(&mut self.0, value);
     }
@@ -56,7 +64,7 @@ pub struct Lag {
     rows: u64,
     failure: Option<Error>,
     // Reused from row to row, and from batch to batch.
-    key: Key,
+    keys: Key,
     cells: Vec<u8>,
     scratch: Vec<u8>,
     lagged: Vec<Column>,
@@ -84,7 +92,7 @@ impl Lag {
             state: State::new(*options),
             rows: 0,
             failure: None,
-            key: Key::default(),
+            keys: Key::default(),
             cells: Vec::new(),
             scratch: Vec::new(),
             lagged: alloc::vec![Column::default(); values.len()],
@@ -110,15 +118,37 @@ impl Lag {
 
     fn process_rows(&mut self, batch: &impl Batch) -> Result<()> {
         self.lagged.iter_mut().for_each(|column| column.0.clear());
-        for row in 0..batch.row_count() {
+        for start in (0..batch.row_count()).step_by(GROUP_LEN) {
+            self.process_group(batch, start..batch.row_count().min(start + GROUP_LEN))?;
+        }
+        if let Some(last_row) = batch.row_count().checked_sub(1) {
+            self.sorted_by.iter_mut().for_each(|check| check.end_batch(batch, last_row));
+        }
+        Ok(())
+    }
+
+    /// Hashes the keys of a few rows first, so that the state can fetch their series together.
+    fn process_group(&mut self, batch: &impl Batch, rows: Range<usize>) -> Result<()> {
+        let (mut borders, mut hashes) = ([0; GROUP_LEN + 1], [0; GROUP_LEN]);
+        self.keys.clear();
+        for (index, row) in rows.clone().enumerate() {
+            for &column in &self.suffix {
+                batch.write_key(column, row, &mut self.keys)?;
+            }
+            borders[index + 1] = self.keys.encoded().len();
+        }
+        for index in 0..rows.len() {
+            hashes[index] =
+                self.state.hash(&self.keys.encoded()[borders[index]..borders[index + 1]]);
+        }
+        self.state.warm(&hashes[..rows.len()]);
+
+        for (index, row) in rows.enumerate() {
             self.rows += 1;
             if self.first_change(batch, row)?.is_some_and(|position| position < self.prefix_len) {
                 self.state.clear();
             }
-            self.lag_row(batch, row)?;
-        }
-        if let Some(last_row) = batch.row_count().checked_sub(1) {
-            self.sorted_by.iter_mut().for_each(|check| check.end_batch(batch, last_row));
+            self.lag_row(batch, row, hashes[index], borders[index]..borders[index + 1])?;
         }
         Ok(())
     }
@@ -136,17 +166,20 @@ impl Lag {
         Ok(first)
     }
 
-    fn lag_row(&mut self, batch: &impl Batch, row: usize) -> Result<()> {
-        self.key.clear();
-        for &column in &self.suffix {
-            batch.write_key(column, row, &mut self.key)?;
-        }
+    fn lag_row(
+        &mut self,
+        batch: &impl Batch,
+        row: usize,
+        hash: u64,
+        key: Range<usize>,
+    ) -> Result<()> {
         self.cells.clear();
         for &(column, _) in &self.values {
             self.scratch.clear();
             cell::put(&mut self.cells, batch.value(column, row, &mut self.scratch)?);
         }
-        let exchanged = self.state.exchange(self.key.encoded(), &self.cells, &mut self.lagged);
+        let key = &self.keys.encoded()[key];
+        let exchanged = self.state.exchange(hash, key, &self.cells, &mut self.lagged);
         if !exchanged.map_err(|full| self.state_error(full))? {
             for (column, (_, default)) in self.lagged.iter_mut().zip(&self.values) {
                 column.push(default.as_deref());

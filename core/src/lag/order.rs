@@ -43,6 +43,9 @@ impl OrderCheck {
 
     /// Moves on to `row`, and says whether its value differs from the one before.
     pub(super) fn advance(&mut self, batch: &impl Batch, row: usize) -> Result<bool> {
+        if row > 0 && batch.repeats(self.column, row) {
+            return Ok(false);
+        }
         mem::swap(&mut self.previous, &mut self.current);
         self.current.clear();
         batch.write_key(self.column, row, &mut self.current)?;

@@ -1,15 +1,24 @@
 //! The last rows of each series of the current prefix.
+//!
+//! Keys and queues of rows lie in one arena, which the next prefix takes over. A queue starts right
+//! after its key with room for one row, and moves to the end of the arena when it needs more. So a
+//! large offset alone costs nothing, and a usual lookup touches one run of memory.
 
 use alloc::vec::Vec;
 use core::hash::BuildHasher;
+use core::hint::black_box;
+use core::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::{Column, Options, cell};
 
-/// What an allocator usually adds to each block.
-const ALLOCATION_OVERHEAD: usize = 16;
+const CACHE_LINE: usize = 64;
+/// A smaller arena stays in the processor's cache anyway.
+const WARM_FROM: usize = 512 << 10;
+/// How many lookups to overlap.
+pub(super) const GROUP_LEN: usize = 32;
 
 /// The state would take `needed` bytes, which is over the limit or more than the machine has.
 #[derive(Debug)]
@@ -19,23 +28,23 @@ pub(super) struct Full {
 
 pub(super) struct State<Hasher = RandomState> {
     series: HashTable<Series>,
+    arena: Vec<u8>,
     hasher: Hasher,
-    series_bytes: usize,
     options: Options,
 }
 
-/// The key and a queue of rows share one allocation, so that a lookup touches little memory. The
-/// queue grows as rows come: a large offset alone costs nothing.
 struct Series {
-    bytes: Vec<u8>,
-    key_len: usize,
-    oldest_row: usize,
+    hash: u64,
+    key: Range<usize>,
+    /// The queue's part of the arena, and the part of that which holds its `rows`.
+    room: Range<usize>,
+    queue: Range<usize>,
     rows: usize,
 }
 
 impl<Hasher: BuildHasher + Default> State<Hasher> {
     pub(super) fn new(options: Options) -> Self {
-        Self { series: HashTable::new(), hasher: Hasher::default(), series_bytes: 0, options }
+        Self { series: HashTable::new(), arena: Vec::new(), hasher: Hasher::default(), options }
     }
 
     pub(super) fn series_count(&self) -> usize {
@@ -46,89 +55,106 @@ impl<Hasher: BuildHasher + Default> State<Hasher> {
         self.options.max_state_bytes
     }
 
+    pub(super) fn hash(&self, key: &[u8]) -> u64 {
+        self.hasher.hash_one(key)
+    }
+
     pub(super) fn clear(&mut self) {
         // Clearing takes time by capacity, so one large prefix must not tax all the small ones.
         if self.series.len() < self.series.capacity() / 8 {
-            self.series = HashTable::new();
+            (self.series, self.arena) = Default::default();
         }
         self.series.clear();
-        self.series_bytes = 0;
+        self.arena.clear();
+    }
+
+    /// Reads the series that are about to be looked up. These loads do not depend on each other,
+    /// so their cache misses overlap, where those of one lookup after another would not.
+    pub(super) fn warm(&self, hashes: &[u64]) {
+        if self.arena.len() < WARM_FROM || hashes.len() == 1 {
+            return;
+        }
+        let mut found = [None; GROUP_LEN];
+        for (found, &hash) in found.iter_mut().zip(hashes) {
+            *found = self.series.iter_hash(hash).next();
+        }
+        let mut sum = 0;
+        for series in found.into_iter().flatten() {
+            sum ^= self.arena[series.room.start];
+            for place in series.key.clone().step_by(CACHE_LINE) {
+                sum ^= self.arena[place];
+            }
+        }
+        black_box(sum);
     }
 
     /// Queues the cells of `row` under `key`. If that pushes a row out, its cells go to `lagged`
     /// and the result is true.
     pub(super) fn exchange(
         &mut self,
+        hash: u64,
         key: &[u8],
         row: &[u8],
         lagged: &mut [Column],
     ) -> Result<bool, Full> {
-        let hash = self.hasher.hash_one(key);
-        let others = self.series.allocation_size() + self.series_bytes;
-        let Some(series) = self.series.find_mut(hash, |series| series.key() == key) else {
+        let (table_bytes, arena) = (self.series.allocation_size(), &mut self.arena);
+        let Some(series) = self.series.find_mut(hash, |series| arena[series.key.clone()] == *key)
+        else {
             return self.insert(hash, key, row).map(|()| false);
         };
         let is_full = series.rows == self.options.offset;
         if is_full {
-            series.pop_into(lagged);
+            let mut cells = &arena[series.queue.clone()];
+            lagged.iter_mut().for_each(|column| column.push(cell::take(&mut cells)));
+            series.queue.start = series.queue.end - cells.len();
+        } else {
+            series.rows += 1;
         }
-        let (len, capacity) = (series.bytes.len(), series.bytes.capacity());
-        if row.len() > capacity - len {
-            // Only the queue doubles, not the key in front of it.
-            let room = row.len().max(len - series.key_len);
-            let needed = others + len + room - capacity;
-            if needed > self.options.max_state_bytes
-                || series.bytes.try_reserve_exact(room).is_err()
-            {
-                return Err(Full { needed });
+
+        if row.len() > series.room.end - series.queue.end {
+            // As much spare room as there is queue keeps the time per row constant.
+            let wanted = 2 * series.queue.len() + row.len();
+            if wanted > series.room.len() {
+                let len = wanted.max(2 * series.room.len());
+                reserve(arena, len, table_bytes, &self.options)?;
+                series.room = arena.len()..arena.len() + len;
+                arena.resize(series.room.end, 0);
             }
-            self.series_bytes += series.bytes.capacity() - capacity;
+            arena.copy_within(series.queue.clone(), series.room.start);
+            series.queue = series.room.start..series.room.start + series.queue.len();
         }
-        series.bytes.extend_from_slice(row);
-        series.rows += 1;
+        arena[series.queue.end..][..row.len()].copy_from_slice(row);
+        series.queue.end += row.len();
         Ok(is_full)
     }
 
     fn insert(&mut self, hash: u64, key: &[u8], row: &[u8]) -> Result<(), Full> {
-        let rehash = |series: &Series| self.hasher.hash_one(series.key());
         let table_doubles = self.series.len() == self.series.capacity();
-        let len = key.len() + row.len();
-        let series_bytes = self.series_bytes + len + ALLOCATION_OVERHEAD;
-        let needed = series_bytes + (self.series.allocation_size() << u8::from(table_doubles));
-        let mut bytes = Vec::new();
-        if needed > self.options.max_state_bytes
-            || self.series.try_reserve(1, rehash).is_err()
-            || bytes.try_reserve_exact(len).is_err()
-        {
-            return Err(Full { needed });
-        }
-        bytes.extend_from_slice(key);
-        bytes.extend_from_slice(row);
-        let series = Series { bytes, key_len: key.len(), oldest_row: key.len(), rows: 1 };
-        self.series.insert_unique(hash, series, rehash);
-        self.series_bytes = series_bytes;
+        let table_bytes = self.series.allocation_size() << u8::from(table_doubles);
+        reserve(&mut self.arena, key.len() + row.len(), table_bytes, &self.options)?;
+        let needed = table_bytes + self.arena.len();
+        self.series.try_reserve(1, |series| series.hash).map_err(|_| Full { needed })?;
+        let [key, room] = [key, row].map(|bytes| {
+            self.arena.extend_from_slice(bytes);
+            self.arena.len() - bytes.len()..self.arena.len()
+        });
+        let series = Series { hash, key, queue: room.clone(), room, rows: 1 };
+        self.series.insert_unique(hash, series, |series| series.hash);
         Ok(())
     }
 }
 
-impl Series {
-    fn key(&self) -> &[u8] {
-        &self.bytes[..self.key_len]
+fn reserve(
+    arena: &mut Vec<u8>,
+    len: usize,
+    table_bytes: usize,
+    options: &Options,
+) -> Result<(), Full> {
+    let needed = table_bytes + arena.len() + len;
+    if needed > options.max_state_bytes || arena.try_reserve(len).is_err() {
+        return Err(Full { needed });
     }
-
-    fn pop_into(&mut self, lagged: &mut [Column]) {
-        let mut queue = &self.bytes[self.oldest_row..];
-        for column in lagged {
-            column.push(cell::take(&mut queue));
-        }
-        self.rows -= 1;
-        self.oldest_row = self.bytes.len() - queue.len();
-        // Closing the gap only once it outgrows the queue keeps the time per row constant.
-        if self.oldest_row - self.key_len >= queue.len() {
-            self.bytes.drain(self.key_len..self.oldest_row);
-            self.oldest_row = self.key_len;
-        }
-    }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -155,14 +181,14 @@ mod tests {
         for name in (0..100).chain(0..100) {
             let mut row = Vec::new();
             cell::put(&mut row, Some(&[name]));
-            state.exchange(&[name], &row, &mut lagged).unwrap();
+            state.exchange(state.hash(&[name]), &[name], &row, &mut lagged).unwrap();
         }
         assert!(lagged[0].iter().map(|cell| cell.unwrap()[0]).eq(0..100));
     }
 
     #[test]
     fn each_state_has_its_own_seed() {
-        let hash = || <State>::new(Options::default()).hasher.hash_one(b"key");
+        let hash = || <State>::new(Options::default()).hash(b"key");
         assert_ne!(hash(), hash());
     }
 }

@@ -103,12 +103,12 @@ def load(judge, name, rows, types, window):
     structure = ", ".join(f"{column} {kind}" for column, kind in types.items())
     judge.load(f"SELECT * FROM format(JSONEachRow, '{structure}', $${text}$$)")
     case = {"id": name, "origin": judge.name, "types": types, "window": window}
-    return case | {"input": judge.rows("JSONEachRow").decode()}
+    return case | {"input": {"text": judge.rows("JSONEachRow").decode()}}
 
 
 def lagged(judge, *recipe):
     case = load(judge, *recipe)
-    return case | {"output": judge.lagged(case["window"], "JSONEachRow").decode()}
+    return case | {"output": {"text": judge.lagged(case["window"], "JSONEachRow").decode()}}
 
 
 def unordered(judge, name, rows, types, window, row, column):
@@ -118,7 +118,7 @@ def unordered(judge, name, rows, types, window, row, column):
         sql = f"SELECT arrival FROM arrived WHERE arrival < {count} ORDER BY {order}, arrival"
         arrivals = [int(line) for line in judge.query(sql).split()]
         assert (arrivals == sorted(arrivals)) == (count < row), name
-    lines = case["input"].splitlines(keepends=True)
+    lines = case["input"]["text"].splitlines(keepends=True)
     after, found = (json.dumps(json.loads(line)[column]) for line in lines[row - 2 : row])
     error = {"code": "UNORDERED", "offset": len("".join(lines[: row - 1]))}
     return case | {"error": error, "row": row, "found": found, "after": after}

@@ -51,7 +51,7 @@ impl Fields {
         let parsed = parser.deserialize_map(Locator { fields: self, text });
         if let Err(error) = parsed.and_then(|()| parser.end()) {
             let place = offset + error.column().saturating_sub(1) as u64;
-            return Err(syntax_error(&error, number, ends_input).at(place));
+            return Err(syntax_error(&error, text, number, ends_input).at(place));
         }
         if let Some(index) = self.clash {
             let message = format!("row {number} already has a field {:?}", self.added[index]);
@@ -74,14 +74,20 @@ fn other_format(text: &[u8]) -> Option<String> {
     })
 }
 
-fn syntax_error(error: &serde_json::Error, number: u64, ends_input: bool) -> Error {
+fn syntax_error(error: &serde_json::Error, text: &[u8], number: u64, ends_input: bool) -> Error {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+    let near = text.get(error.column().saturating_sub(2)..).unwrap_or_default();
+    let is_float_name =
+        |word: &[u8]| [b"nan", b"inf"].iter().any(|name| word.eq_ignore_ascii_case(*name));
     let (code, cause) = match (error.is_eof(), ends_input) {
         (true, true) => (ErrorCode::Truncated, "the input ends inside it"),
         (true, false) => (ErrorCode::Corrupt, "the line ends inside it (`jq -c` joins lines)"),
         (false, _) if cause == "invalid unicode code point" => {
             (ErrorCode::Corrupt, "its text is not UTF-8")
+        }
+        (false, _) if near.windows(3).take(2).any(is_float_name) => {
+            (ErrorCode::Corrupt, "JSON has no NaN or Infinity: write null or a string")
         }
         (false, _) => (ErrorCode::Corrupt, cause),
     };
