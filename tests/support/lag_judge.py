@@ -20,14 +20,14 @@ def running():
 
 class Judge:
     def __init__(self, session):
-        self._session = session
+        self.session = session
         # One thread numbers the rows in order.
         self.query("SET max_threads = 1")
         version = self.query("SELECT version()", "RawBLOB").decode()
         self.name = "ClickHouse " + ".".join(version.split(".")[:2])
 
     def query(self, sql, output_format="TSV"):
-        result = self._session.query(sql, output_format)
+        result = self.session.query(sql, output_format)
         return result.bytes() if result is not None else b""
 
     def load(self, select):

@@ -1,7 +1,5 @@
 //! The calls into CPython that pyo3 has no safe form of.
 
-#![allow(unsafe_code)]
-
 use std::{ptr, slice};
 
 use pyo3::buffer::PyUntypedBuffer;

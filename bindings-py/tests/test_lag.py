@@ -1,0 +1,241 @@
+"""`tightwire.lag`: its arguments, its stream and its errors."""
+
+import concurrent.futures
+import gc
+import json
+import sys
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import tightwire
+from support import vectors
+from support.process import run
+
+WINDOW = {"values": "v", "partition_by": ["m", "k"], "order_by": "t", "sorted_by": ["m", "t"]}
+TABLE = pa.table({"m": list("aaab"), "k": list("xyxx"), "t": [1, 1, 2, 1], "v": [5, 6, 7, 8]})
+LAGGED = [None, None, 5, None]
+ARROW_TYPES = {
+    "String": pa.string(),
+    "Int64": pa.int64(),
+    "UInt64": pa.uint64(),
+    "Float64": pa.float64(),
+    "Array(String)": pa.list_(pa.string()),
+    "Map(String, String)": pa.map_(pa.string(), pa.string()),
+}
+
+
+def lag(source=TABLE, **changes):
+    return tightwire.lag(source, **WINDOW | changes)
+
+
+def reader(batches):
+    return pa.RecordBatchReader.from_batches(TABLE.schema, batches)
+
+
+def parse(lines):
+    def integer(text):
+        return -0.0 if text == "-0" else int(text)
+
+    return [json.loads(line, parse_int=integer) for line in lines.splitlines()]
+
+
+def vector_stream(case, batch_size):
+    def arrow_type(name):
+        return ARROW_TYPES[name[9:-1] if name.startswith("Nullable") else name]
+
+    schema = pa.schema({column: arrow_type(name) for column, name in case["types"].items()})
+    table = pa.Table.from_pylist(parse(case["input"]["text"]), schema)
+    return tightwire.lag(table.to_reader(batch_size), **case["window"])
+
+
+@pytest.mark.parametrize("batch_size", [None, 1])
+@vectors.each("lag", "lagged")
+def test_vectors(case, batch_size):
+    found = pa.table(vector_stream(case, batch_size)).to_pylist(maps_as_pydicts="strict")
+    assert found == parse(case["output"]["text"])
+
+
+@pytest.mark.parametrize("batch_size", [None, 1])
+@vectors.each("lag", "unordered")
+def test_unordered_vectors(case, batch_size):
+    stream = vector_stream(case, batch_size)
+    values = f"found {case['found']} after {case['after']}".replace("null", "NULL")
+    with pytest.raises(ValueError, match=f"^UNORDERED: row {case['row']} .*{values}$"):
+        pa.table(stream)
+    assert stream.error.code == "UNORDERED"
+
+
+def test_a_failed_stream_stays_failed():
+    stream = lag(reader(TABLE.to_batches() * 3))
+    batches = pa.RecordBatchReader.from_stream(stream)
+    assert batches.read_next_batch()["v_lag"].to_pylist() == LAGGED
+    assert stream.error is None
+    for read in (batches.read_next_batch, batches.read_next_batch, lambda: pa.table(stream)):
+        with pytest.raises(ValueError, match=r"^UNORDERED: row 5 ") as raised:
+            read()
+        assert str(raised.value) == str(stream.error)
+    assert isinstance(stream.error, tightwire.DataError)
+
+
+def test_the_source_is_read_one_batch_at_a_time_on_demand():
+    batches = TABLE.to_batches(1)
+    stream = lag(reader(batches.pop(0) for _ in range(4)))
+    assert pa.schema(stream).names == ["m", "k", "t", "v", "v_lag"]
+    lagged = pa.RecordBatchReader.from_stream(stream)
+    assert len(batches) == 4
+    lagged.read_next_batch()
+    assert len(batches) == 3
+
+
+def test_a_failure_of_the_source_is_passed_on():
+    def batches():
+        yield from TABLE.to_batches()
+        raise OSError("the disk is gone")
+
+    stream = lag(reader(batches()))
+    for _ in range(2):
+        with pytest.raises(OSError, match="the disk is gone"):
+            pa.table(stream)
+    assert stream.error is None
+
+
+def test_a_second_reader_gets_an_error_and_not_part_of_the_rows():
+    stream = lag(TABLE.to_reader(1))
+    first = pa.RecordBatchReader.from_stream(stream)
+    first.read_next_batch()
+    with pytest.raises(ValueError, match=r"^INVALID_ARGUMENT: this stream has been read already"):
+        pa.table(stream)
+    assert first.read_all().num_rows == 3
+
+
+def test_other_columns_pass_through_without_a_copy():
+    union = pa.UnionArray.from_sparse(pa.array([0] * 4, pa.int8()), [TABLE["t"].chunk(0)])
+    table = TABLE.append_column(pa.field("u", union.type, metadata={"unit": "s"}), [union])
+    table = table.replace_schema_metadata({"origin": "test"})
+    found = pa.table(lag(table))
+    assert found.drop_columns("v_lag").equals(table, check_metadata=True)
+    assert found["k"].chunk(0).buffers()[2].address == table["k"].chunk(0).buffers()[2].address
+
+
+def test_no_batch_outlives_its_consumer():
+    batches = (pa.record_batch([[name], ["x"], [1], [1]], TABLE.schema) for name in "abc")
+    stream = pa.RecordBatchReader.from_stream(lag(reader(batches), values="k"))
+    gc.collect()
+    before = pa.total_allocated_bytes()
+    column = stream.read_next_batch()["m"]
+    assert pa.total_allocated_bytes() > before and column.to_pylist() == ["a"]
+    del column
+    assert pa.total_allocated_bytes() == before
+
+
+def test_empty_batches_and_streams():
+    empty = TABLE.to_batches()[0].slice(2, 0)
+    batches = [part for batch in TABLE.to_batches(1) for part in (empty, batch)]
+    assert pa.table(lag(reader(batches)))["v_lag"].to_pylist() == LAGGED
+    assert pa.table(lag(reader([]))).shape == (0, 5)
+
+
+def test_a_sliced_struct_is_a_stream_of_its_own_rows():
+    rows = TABLE.set_column(3, "v", [[None, 6, 7, None]]).to_struct_array()
+    found = pa.table(lag(rows.slice(1), partition_by="m"))
+    assert found.select(["v", "v_lag"]).to_pydict() == {"v": [6, 7, None], "v_lag": [None, 6, None]}
+
+
+def test_polars_on_both_sides():
+    frame = pl.DataFrame(TABLE).with_columns(
+        pl.col("k").cast(pl.Categorical), wide=pl.lit(2**100, pl.Int128), nothing=None
+    )
+    found = pl.DataFrame(lag(frame, values=["v", "k"]))
+    assert found.drop("v_lag", "k_lag").equals(frame)
+    assert (found["v_lag"].to_list(), found["k_lag"][2]) == (LAGGED, "x")
+
+
+def test_duckdb_on_both_sides():
+    source, target = duckdb.connect(), duckdb.connect()
+    stream = lag(source.from_arrow(TABLE).order("m, t, k"))
+    assert target.from_arrow(stream).select("v_lag").fetchall() == [(each,) for each in LAGGED]
+
+
+def test_streams_chain_and_move_between_threads():
+    def twice(_):
+        inner = lag(reader(iter(TABLE.to_batches(1))), partition_by="m")
+        return lag(inner, values="v_lag", partition_by="m")
+
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        for table in pool.map(pa.table, map(twice, range(16))):
+            assert table["v_lag_lag"].to_pylist() == [None, None, 5, None]
+
+
+@pytest.mark.parametrize(
+    "key",
+    ["t desc nulls first", ("t", "DESC", "nulls_first"), ["t", "descending", "at_start"]],
+)
+def test_spellings_of_a_sort_key(key):
+    table = pa.table({"t": [None, 2, 1], "v": [1, 2, 3]})
+    stream = lag(table, partition_by=[], order_by=[key], sorted_by="t DESC NULLS FIRST")
+    assert pa.table(stream)["v_lag"].to_pylist() == [None, 1, 2]
+
+
+def test_defaults_by_column():
+    found = pa.table(lag(values=["v", "k", "t"], default={"v": 0, "k": "none"}))
+    assert found.select(["v_lag", "k_lag", "t_lag"]).to_pylist()[0] == {
+        "v_lag": 0,
+        "k_lag": "none",
+        "t_lag": None,
+    }
+
+
+UNION = pa.UnionArray.from_sparse(pa.array([0] * 4, pa.int8()), [pa.array(range(4))])
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"values": "typo"}, 'expected a column "typo", found only ["m", "k", "t", "v"]'),
+        ({"partition_by": ["m", "typo"]}, 'expected a column "typo"'),
+        ({"sorted_by": ["m", "t", "typo"]}, 'expected a column "typo"'),
+        ({"source": TABLE.set_column(1, "k", [UNION])}, 'column "k" has the unsupported type'),
+        ({"source": TABLE.append_column("k", TABLE["k"])}, 'expected one column "k", found 2'),
+        ({"source": TABLE.append_column("v_lag", TABLE["v"])}, 'already has a column "v_lag"'),
+        ({"source": TABLE["v"]}, "found a single column"),
+        ({"sorted_by": ["m", "t DESC"]}, "cannot stream"),
+        ({"order_by": [("t", "down")]}, "found 'down'"),
+        ({"values": []}, "at least one value column"),
+        ({"offset": 0}, "offset must be at least 1"),
+        ({"offset": -1}, "offset is out of range"),
+        ({"max_state_bytes": -1}, "max_state_bytes is out of range"),
+        ({"default": {"typo": 0}}, "found ['typo']"),
+    ],
+)
+def test_lag_itself_names_a_mistake(changes, cause):
+    with pytest.raises(tightwire.DataError) as raised:
+        lag(**changes)
+    assert raised.value.code == "INVALID_ARGUMENT"
+    assert cause in raised.value.message
+
+
+def test_the_source_must_be_a_stream():
+    with pytest.raises(TypeError, match="__arrow_c_stream__"):
+        lag(TABLE.to_batches())
+
+
+def test_the_state_has_a_limit():
+    table = pa.table({"m": [0] * 10_000, "k": range(10_000), "t": [0] * 10_000, "v": range(10_000)})
+    stream = lag(table, max_state_bytes=100_000)
+    with pytest.raises(ValueError, match=r"^LIMIT_EXCEEDED: .* max_state_bytes is 100000"):
+        pa.table(stream)
+    assert stream.error.code == "LIMIT_EXCEEDED"
+
+
+def test_an_index_outside_its_dictionary_is_an_error():
+    keys = pa.DictionaryArray.from_arrays([0, 0, 1, 0], ["x"], safe=False)
+    with pytest.raises(ValueError, match=r'^CORRUPT: column "k"'):
+        pa.table(lag(TABLE.set_column(1, "k", [keys])))
+
+
+def test_importing_tightwire_imports_no_arrow_package():
+    loaded = run([sys.executable, "-c", "import sys, tightwire; print(*sys.modules)"]).decode()
+    assert not {"pyarrow", "polars", "duckdb", "numpy", "decimal"} & set(loaded.split())
