@@ -1,1 +1,22 @@
-//! Decides whether a replicated PostgreSQL partition may be dropped.
+//! Decides whether a replicated PostgreSQL partition (a chunk) may be dropped.
+//!
+//! The caller gathers [`Facts`] and [`decide`] judges them. A fact that is missing or not
+//! understood defers the drop.
+//!
+//! ```
+//! use tightwire::tiering::{Decision, Facts, Lsn, Reason, decide};
+//!
+//! assert_eq!(decide(&Facts::default()), Decision::Defer(Reason::Unknown("is_default")));
+//! assert!("1/0".parse::<Lsn>()? > "0/FFFFFFFF".parse()?);
+//! # Ok::<(), tightwire::Error>(())
+//! ```
+
+mod facts;
+mod gate;
+mod lsn;
+mod reason;
+
+pub use facts::{Consumer, Facts, Mark, Verification};
+pub use gate::{Decision, decide};
+pub use lsn::Lsn;
+pub use reason::Reason;
