@@ -1,0 +1,86 @@
+"""Installs, upgrades and removes the schema `tightwire_tiering`."""
+
+from ._database import Session, invalid, query_file
+
+# `sql/schema_N.sql` takes an installation from version N - 1 to N.
+VERSION = 1
+
+_OLDEST_SERVER = 15
+_INSTALL_LOCK = int.from_bytes(b"tightwir")
+
+
+def check_server(session: Session) -> None:
+    server = session.one(
+        "SELECT current_setting('server_version_num')::int / 10000 AS major,"
+        " pg_is_in_recovery() AS is_standby"
+    )
+    if server.major < _OLDEST_SERVER:
+        raise invalid(f"expected PostgreSQL {_OLDEST_SERVER} or later, found {server.major}")
+    if server.is_standby:
+        raise invalid("the hot database is a standby: connect to its primary")
+
+
+def require_installed(session: Session) -> None:
+    version = _installed_version(session)
+    if version == 0:
+        raise invalid("tiering is not installed in this database: run install")
+    if version < VERSION:
+        raise invalid(f"expected version {VERSION} of the schema, found {version}: run install")
+
+
+def install(session: Session, *, published: bool) -> None:
+    _wait_for_other_installs(session)
+    version = _installed_version(session)
+    everything = session.one("SELECT pubname FROM pg_publication WHERE puballtables")
+    if version == 0 and everything and not published:
+        raise invalid(
+            f"the publication {everything.pubname!r} is FOR ALL TABLES, so it would carry the"
+            " tables of tightwire_tiering and stop each subscriber that lacks them. Run install on"
+            " the subscribers first, then here with published=True (--published)"
+        )
+    for step in range(version + 1, VERSION + 1):
+        session.execute(query_file(f"schema_{step}"))
+
+
+def uninstall(session: Session) -> None:
+    _wait_for_other_installs(session)
+    if _installed_version(session) == 0:
+        return
+    # Only the triggers go by CASCADE. Anything else that a user built on the schema stops this.
+    session.execute(
+        """
+        DROP FUNCTION tightwire_tiering.record_write() CASCADE;
+        DROP FUNCTION tightwire_tiering.version();
+        DROP TABLE tightwire_tiering.policy, tightwire_tiering.tiered,
+            tightwire_tiering.mark, tightwire_tiering.dirty;
+        DROP SCHEMA tightwire_tiering
+        """
+    )
+
+
+def _wait_for_other_installs(session: Session) -> None:
+    session.set_local(lock_timeout="1min")
+    session.execute("SELECT pg_advisory_xact_lock(%s)", [_INSTALL_LOCK])
+    session.set_local(lock_timeout=session.lock_timeout_ms)
+
+
+def _installed_version(session: Session) -> int:
+    """0 if there is no installation."""
+    schema = session.one(
+        """
+        SELECT EXISTS (
+            SELECT FROM pg_proc WHERE pronamespace = n.oid AND proname = 'version'
+        ) AS is_ours
+        FROM pg_namespace n WHERE nspname = 'tightwire_tiering'
+        """
+    )
+    if not schema:
+        return 0
+    if not schema.is_ours:
+        raise invalid("a schema tightwire_tiering exists, but install did not create it")
+    version: int = session.one("SELECT tightwire_tiering.version()").version
+    if version > VERSION:
+        raise invalid(
+            f"expected version {VERSION} of the schema at most, found {version}: upgrade tightwire"
+        )
+    return version

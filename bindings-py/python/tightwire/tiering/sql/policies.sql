@@ -1,0 +1,23 @@
+-- Every policy, or that of one table, with its slot.
+SELECT
+    c.oid,
+    n.nspname AS schema,
+    c.relname AS name,
+    c.oid::regclass::text AS label,
+    key.attname AS key,
+    policy.after,
+    policy.slot,
+    CASE WHEN s.slot_name IS NOT NULL THEN jsonb_build_object(
+        'active', s.active,
+        'wal_status', s.wal_status,
+        'confirmed_flush_lsn', s.confirmed_flush_lsn
+    ) END AS slot_facts,
+    pg_current_wal_insert_lsn()::text AS wal_end
+FROM tightwire_tiering.policy
+JOIN pg_class c ON c.oid = policy.parent
+JOIN pg_namespace n ON n.oid = c.relnamespace
+JOIN pg_partitioned_table ON partrelid = c.oid
+JOIN pg_attribute key ON key.attrelid = c.oid AND key.attnum = partattrs[0]
+LEFT JOIN pg_replication_slots s ON s.slot_name = policy.slot AND s.database = current_database()
+WHERE c.oid = coalesce(%(table)s::oid, c.oid)
+ORDER BY label
