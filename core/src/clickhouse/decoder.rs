@@ -32,8 +32,13 @@ impl<'a> Verified<'a> {
         options.validate()?;
         let threads = parallel::thread_count(options.threads);
         let mut runs = Vec::new();
+        if threads == 1 || body.len() < JOB_SIZE {
+            // Hashing a block brings the next header into the cache. Hopping would wait for each.
+            split_into_runs(body, options.max_output, &mut runs, Block::verify)?;
+            return Ok(Self { runs, threads });
+        }
         // A bad checksum comes before a fault further on, and may well be its cause.
-        let framing = split_into_runs(body, options.max_output, &mut runs);
+        let framing = split_into_runs(body, options.max_output, &mut runs, |_| Ok(()));
         parallel::try_map(runs.iter(), threads, Run::verify)?;
         framing.map(|()| Self { runs, threads })
     }
@@ -64,8 +69,14 @@ struct Run<'a> {
     raw_len: usize,
 }
 
-/// Adds runs up to the end of `body` or the first block that cannot be framed or is over the limit.
-fn split_into_runs<'a>(body: &'a [u8], max_output: usize, runs: &mut Vec<Run<'a>>) -> Result<()> {
+/// Adds runs up to the end of `body`, or the first block that cannot be framed, is over the limit or
+/// fails `check`.
+fn split_into_runs<'a>(
+    body: &'a [u8],
+    max_output: usize,
+    runs: &mut Vec<Run<'a>>,
+    check: impl Fn(&Block<'a>) -> core::result::Result<(), Fault>,
+) -> Result<()> {
     let mut total = 0;
     let mut start = 0;
     while start < body.len() {
@@ -77,6 +88,7 @@ fn split_into_runs<'a>(body: &'a [u8], max_output: usize, runs: &mut Vec<Run<'a>
             let over_limit = Fault::OverMaxOutput { needed: total, max_output };
             return Err(block.verify().err().unwrap_or(over_limit).at(start as u64));
         }
+        check(&block).map_err(|fault| fault.at(start as u64))?;
         match runs.last_mut() {
             Some(run) if run.raw_len < JOB_SIZE => {
                 run.end = end;

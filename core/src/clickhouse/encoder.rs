@@ -9,7 +9,10 @@ use crate::{Result, lz4, parallel};
 /// Compresses `data` into a body of blocks. Empty data gives an empty body.
 pub fn compress(data: &[u8], options: &CompressOptions) -> Result<Vec<u8>> {
     let mut body = Encoded::new(data, options)?.into_vec()?;
-    body.shrink_to_fit();
+    // Not for a trifle: glibc maps fresh pages for any large request above the last size freed.
+    if body.len() < body.capacity() / 8 * 7 {
+        body.shrink_to_fit();
+    }
     Ok(body)
 }
 
@@ -64,7 +67,9 @@ impl Encoded {
 fn encode(raw: &[u8], options: &CompressOptions) -> Result<Vec<u8>> {
     // Room for the worst case spares the copies of a growing vector. Unused pages cost nothing.
     let mut blocks = Vec::new();
-    buffer::reserve(&mut blocks, block::HEADER_LEN + lz4::max_compressed_len(raw.len()))?;
+    let worst_case = |raw: &[u8]| block::HEADER_LEN + lz4::max_compressed_len(raw.len());
+    let room = raw.chunks(options.block_size).map(worst_case).fold(0, usize::saturating_add);
+    buffer::reserve(&mut blocks, room)?;
     buffer::advise_huge_pages(blocks.spare_capacity_mut());
     for raw in raw.chunks(options.block_size) {
         block::write(raw, options.method, options.zstd_level(), &mut blocks)?;
