@@ -105,6 +105,10 @@ def encodable():
         yield f"lz4-distance-{distance}", {"repeat": noise(distance), "length": 140_000}, {}
     mixed = {"concat": [rows(9000), noise(80_000), run_of("abc", 70_000), rows(9000)]}
     yield "lz4-mixed-content", mixed, {"method": "lz4"}
+    # Long matches make the encoder's search sparse, and it is tuned apart for each of these sizes.
+    phrases = [*WORDS, *(f'"{word}":"Mozilla/5.0 ({word * 5}) Safari"' for word in WORDS)]
+    for length in (8192, 8193, 65536, 300_000):
+        yield f"lz4-long-matches-{length}", rows(length) | {"words": phrases}, {"method": "lz4"}
     yield "lz4-small-blocks", rows(10_000), {"method": "lz4", "block_size": 4096}
     for length in [0, *LENGTHS, (1 << 20) + 1]:
         yield f"none-{length}", noise(length), {"method": "none"}
