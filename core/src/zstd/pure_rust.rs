@@ -24,12 +24,23 @@ pub(crate) fn decompress<'a>(
     mut payload: &[u8],
     out: &'a mut Uninit,
 ) -> Result<&'a mut [u8], Malformed> {
+    check_room_for_window(out.len())?;
     let out = buffer::zero(out);
     let mut written = 0;
     while !payload.is_empty() {
         written += take_frame(&mut payload, &mut out[written..])?;
     }
     Ok(&mut out[..written])
+}
+
+/// ruzstd panics if its window cannot grow, which is a real risk in wasm's 4 GiB. The window
+/// doubles as it fills, and holds at most a few rounds more than the output.
+fn check_room_for_window(raw_len: usize) -> Result<(), Malformed> {
+    let largest = (raw_len + 4 * ROUND).next_power_of_two();
+    let mut room = Vec::<u8>::new();
+    room.try_reserve(largest.saturating_mul(2)).map_err(|_| Malformed::OutOfMemory)?;
+    core::hint::black_box(room);
+    Ok(())
 }
 
 /// ruzstd's own `decode_all` checks neither the frame's checksum nor its content size.
