@@ -18,7 +18,7 @@ test-rust: rust
 	cargo build -p tightwire-no-std-probe --features probe
 	cargo test --features lag,tiering -- $(CONFORMANCE)
 	cargo test $(PURE_RUST) --test clickhouse -- $(CONFORMANCE)
-	cargo test $(PURE_RUST),tuned,force-portable --test clickhouse -- $(CONFORMANCE)
+	cargo test $(PURE_RUST),tuned,force-portable --test clickhouse --test lz4 -- $(CONFORMANCE)
 
 test-node: node
 	@scripts/setup/chromium.sh
