@@ -13,6 +13,7 @@ from psycopg import sql
 
 import tightwire
 from support import postgresql_server
+from support.process import run
 from support.tiering import CENTURY, DAY, EVENTS, NO_TRUNCATE, chunk, drop, rows, value
 from tightwire.tiering import Policy, Tiering
 
@@ -43,6 +44,21 @@ def test_install_is_idempotent_and_uninstall_leaves_only_the_users_tables(pair):
     tiering.uninstall()
     assert value(pair.hot, "SELECT to_regnamespace('tightwire_tiering')") is None
     assert (value(pair.hot, TRIGGERS), len(rows(pair.hot, "events"))) == (0, 20)
+
+
+def test_policies_and_records_survive_a_dump_but_marks_do_not(pair):
+    tiering = pair.start()
+    drop(tiering, "jan")
+    pair.hot.execute(f"CREATE DATABASE {pair.name}_copy")
+    copy_dsn = pair.hot_cluster.dsn(f"{pair.name}_copy")
+    dump = run([postgresql_server.program("pg_dump"), "--format=custom", pair.hot_dsn])
+    run([postgresql_server.program("pg_restore"), f"--dbname={copy_dsn}"], input=dump)
+
+    copy = Tiering(copy_dsn, cold=pair.cold_dsn)
+    assert copy.show_policy() == tiering.show_policy()
+    assert chunk(copy, "feb").reason == "unmarked"
+    assert [chunk.reason for chunk in copy.run()] == ["consumer_missing"]
+    assert copy.untier_chunk("jan") == 10
 
 
 def test_a_foreign_or_newer_schema_is_left_alone(pair):

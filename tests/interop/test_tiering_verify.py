@@ -141,6 +141,14 @@ def test_a_cold_store_that_cannot_be_read_defers(pair):
     assert_deferred(tiering, "verification_failed", "neither a table public.events")
 
 
+def test_a_lock_on_the_cold_side_defers_only_its_own_chunk(pair):
+    tiering = pair.start()
+    with pair.cold.transaction():
+        pair.cold.execute("LOCK jan, live")
+        assert_deferred(tiering, "verification_failed", "lock timeout")
+        drop(tiering, "feb")
+
+
 def test_only_true_from_a_callback_drops(pair):
     pair.start()
     assert_deferred(pair.tiering(cold=lambda _: False), "mismatch", "returned False")
