@@ -36,12 +36,18 @@ def run_examples(page, language, folder, replace=None, env=None):
     name, runner = RUNNERS[language]
     (folder / name).write_text(program, encoding="utf-8")
     if language == "js":
-        _link_packages(folder / "node_modules")
-    path = {"PATH": f"{CLI.parent}{os.pathsep}{os.environ['PATH']}"}
-    return run([*runner, name], cwd=folder, env=path | (env or {})).decode(errors="replace")
+        link_packages(folder)
+    env = with_cli_on_path() | (env or {})
+    return run([*runner, name], cwd=folder, env=env).decode(errors="replace")
 
 
-def _link_packages(modules):
+def with_cli_on_path():
+    return {"PATH": f"{CLI.parent}{os.pathsep}{os.environ['PATH']}"}
+
+
+def link_packages(folder):
+    """Lets JavaScript in `folder` import this package and its development dependencies."""
+    modules = folder / "node_modules"
     if not modules.exists():
         modules.mkdir()
         (modules / "tightwire").symlink_to(ROOT)
