@@ -4,7 +4,9 @@
 //! looking back. So after a stretch whose matches saved much, the next one tests only every second
 //! position. Like every choice here, that depends on the data alone, never on the machine.
 
-use super::matcher::{EMPTY_TABLE, Matcher};
+use core::mem::MaybeUninit;
+
+use super::matcher::Matcher;
 use super::writer::Writer;
 use crate::buffer::Uninit;
 
@@ -40,7 +42,7 @@ impl Tuning {
 #[inline(always)]
 pub fn encode<'a>(raw: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
     let tuning = Tuning::for_block(raw.len());
-    let mut table = EMPTY_TABLE;
+    let mut table = MaybeUninit::uninit();
     let matcher = Matcher::new(raw, &mut table, tuning.key_bits);
     let mut encoder = Encoder { matcher, writer: Writer::new(raw, out) };
 

@@ -1,6 +1,6 @@
 //! Finds matches through a hash table of recent positions.
 
-use core::mem;
+use core::mem::{self, MaybeUninit};
 
 use super::MIN_MATCH;
 use super::simd::{self, Chunk};
@@ -13,6 +13,8 @@ const LAST_LITERALS: usize = 5;
 const WINDOW: usize = 1 << 16;
 /// After this many groups without a match, the search skips ahead, and further each time.
 const PATIENCE: usize = 48;
+const PREFETCH_DISTANCE: usize = 8192;
+const CACHE_LINE: usize = 64;
 const WORD: usize = size_of::<u64>();
 /// 2^64 divided by the golden ratio, which spreads keys evenly over the top bits of a product.
 const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -22,7 +24,6 @@ const SLOT_BITS: u32 = 13;
 /// Positions modulo [`WINDOW`]. One that is too old stands for a nearer one, which is still inside
 /// the block, so the search need not check their age.
 pub type Table = [u16; 1 << SLOT_BITS];
-pub const EMPTY_TABLE: Table = [0; 1 << SLOT_BITS];
 
 /// The bytes `start..end`, at least [`MIN_MATCH`] of them, repeat those `offset` before them.
 #[derive(Clone, Copy)]
@@ -42,13 +43,14 @@ pub struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    /// `table` must be empty. It is borrowed so that the other fields can live in registers.
+    /// The table is borrowed so that the other fields can live in registers.
     #[inline(always)]
-    pub fn new(raw: &'a [u8], table: &'a mut Table, key_bits: u32) -> Self {
-        // Its low zeros push the rest of a word out of the product.
+    pub fn new(raw: &'a [u8], table: &'a mut MaybeUninit<Table>, key_bits: u32) -> Self {
+        // The multiplier's low zeros push the rest of a word out of the product.
         let unused = u64::BITS - key_bits;
         let multiplier = (SCATTER >> unused | 1) << unused;
-        // An empty table holds position 0, which has nothing before it to match.
+        // Every slot starts at position 0, which has nothing before it to match.
+        let table = table.write([0; 1 << SLOT_BITS]);
         Self { raw, table, multiplier, at: 1, last_match_end: 0 }
     }
 
@@ -58,7 +60,7 @@ impl<'a> Matcher<'a> {
     pub fn next<const PROBES: usize, const STRIDE: usize>(&mut self) -> Option<Match> {
         let group = PROBES * STRIDE;
         let groups_end = (self.raw.len() + 2).saturating_sub(LAST_MATCH_START + group);
-        let mut misses = 0_usize;
+        let mut misses = 0;
         let (hit, offset) = loop {
             if self.at >= groups_end {
                 return None;
@@ -69,7 +71,10 @@ impl<'a> Matcher<'a> {
                 Some(found) => break found,
                 None => {
                     misses += 1;
-                    self.at += group + misses.saturating_sub(PATIENCE) / 2;
+                    self.at += group;
+                    if misses > PATIENCE {
+                        self.skip((misses - PATIENCE) / 2);
+                    }
                 }
             }
         };
@@ -88,7 +93,18 @@ impl<'a> Matcher<'a> {
         Some(Match { start, end, offset })
     }
 
-    /// Remembers the positions of a group, up to the first that matches. Returns that and its offset.
+    /// Hurries through data that does not compress.
+    #[inline(always)]
+    fn skip(&mut self, len: usize) {
+        self.at += len;
+        // The processor cannot foresee these jumps, and all of it will be copied as literals.
+        let ahead = self.raw.as_ptr().wrapping_add(self.at + PREFETCH_DISTANCE);
+        for line in 0..len / CACHE_LINE + 1 {
+            simd::prefetch(ahead.wrapping_add(line * CACHE_LINE));
+        }
+    }
+
+    /// Remembers a group's positions, up to the first that matches. Returns that and its offset.
     ///
     /// # Safety
     ///

@@ -1,4 +1,4 @@
-//! The one operation that compilers do not vectorise by themselves.
+//! The two operations that need a processor's own instructions. Neither affects the output.
 
 pub type Chunk = [u8; 32];
 
@@ -6,6 +6,18 @@ pub type Chunk = [u8; 32];
 #[inline(always)]
 pub fn first_difference(a: &Chunk, b: &Chunk) -> Option<usize> {
     platform::first_difference(a, b)
+}
+
+/// Starts to load the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse", not(feature = "force-portable")))]
+    {
+        use core::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: there is SSE, and a prefetch never faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) };
+    }
+    let _ = address;
 }
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2", not(feature = "force-portable")))]
