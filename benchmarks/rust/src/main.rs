@@ -61,34 +61,35 @@ fn measure(sample: &[u8], block_size: usize) -> Vec<Figures> {
     });
 
     let mut outs = CONTENDERS.map(|_| Vec::new());
-    let mut best = CONTENDERS.map(|_| [(); 3].map(|()| vec![Duration::MAX; pieces.len()]));
+    let mut best = CONTENDERS.map(|_| [const { Vec::new() }; 3]);
     for _ in 0..ROUNDS {
         for (turn, Contender { compress, decompress, reads_lz4, .. }) in
             CONTENDERS.iter().enumerate()
         {
             let (best, out) = (&mut best[turn], &mut outs[turn]);
-            time_each(&mut best[0], |at| _ = black_box(compress(pieces[at], block_size, out)));
-            time_each(&mut best[1], |at| _ = black_box(decompress(&bodies[turn][at], out)));
+            time_each(&pieces, &mut best[0], |raw| compress(raw, block_size, out).len());
+            time_each(&bodies[turn], &mut best[1], |body| decompress(body, out).len());
             if *reads_lz4 {
-                time_each(&mut best[2], |at| _ = black_box(decompress(&bodies[0][at], out)));
+                time_each(&bodies[0], &mut best[2], |body| decompress(body, out).len());
             }
         }
     }
 
     let figures = best.iter().zip(&bodies).map(|(best, body)| {
-        let [compress, decompress, decompress_reference] = best
-            .each_ref()
-            .map(|times| times.iter().copied().fold(Duration::ZERO, Duration::saturating_add));
+        let [compress, decompress, decompress_reference] =
+            best.each_ref().map(|times| times.iter().sum());
         let wire_len = body.iter().map(Vec::len).sum();
         Figures { compress, decompress, decompress_reference, wire_len }
     });
     figures.collect()
 }
 
-fn time_each(best: &mut [Duration], mut work: impl FnMut(usize)) {
-    for (at, best) in best.iter_mut().enumerate() {
+/// Lowers each input's best time, if it can.
+fn time_each<T>(inputs: &[T], best: &mut Vec<Duration>, mut work: impl FnMut(&T) -> usize) {
+    best.resize(inputs.len(), Duration::MAX);
+    for (input, best) in inputs.iter().zip(best) {
         let start = Instant::now();
-        work(at);
+        black_box(work(input));
         *best = start.elapsed().min(*best);
     }
 }
