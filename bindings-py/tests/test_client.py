@@ -6,14 +6,12 @@ import io
 import os
 import pickle
 import random
-import ssl
 import sys
 import time
 import traceback
 import urllib.parse
 
 import pytest
-import trustme
 
 from support import mock_http, plain_blocks, vectors
 from support.process import peak_memory, run
@@ -164,12 +162,11 @@ def test_redirects_are_not_followed(status):
 
 
 def test_https_is_verified(tmp_path):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(ca_file := tmp_path / "ca.pem")
+    ca_file = tmp_path / "ca.pem"
 
     def server_named(name):
-        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        authority.issue_cert(name).configure_cert(context)
+        context, authority = mock_http.certified(name)
+        ca_file.write_text(authority)
         return mock_http.scripted(DONE, tls=context)
 
     with server_named("127.0.0.1") as server:

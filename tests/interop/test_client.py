@@ -117,11 +117,12 @@ def test_a_thousand_inserts_with_faults_store_nothing_twice(clickhouse_url, tabl
             return error.code
         return "stored"
 
-    plan = fault_proxy.at_random(client_checks.FAULT_SHARE)
+    plan = fault_proxy.at_random(client_checks.FAULT_SHARE, fault_proxy.FAULTS)
     with (
         fault_proxy.running(clickhouse_url, plan) as proxy,
         concurrent.futures.ThreadPoolExecutor(16) as pool,
     ):
-        client = Client(proxy.url, timeout=1, block_size=12)
+        client = Client(proxy.url, timeout=2, block_size=12)
         outcomes = list(pool.map(insert, range(1000)))
-    client_checks.assert_exactly_once(clickhouse_url, table, outcomes, proxy)
+    client_checks.assert_exactly_once(clickhouse_url, table, outcomes)
+    assert set(proxy.seen) == {None, *fault_proxy.FAULTS}

@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import http.client
-import mimetypes
 import random
 import socket
 import threading
@@ -28,37 +27,31 @@ PAGE = b"<html><head><title>%d</title></head><body>The proxy is unwell.</body></
 HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length"}
 
 
-def at_random(share, seed=1):
+def at_random(share, faults):
     """An endless plan in which `share` of the requests meet a fault."""
-    rng = random.Random(seed)
+    rng = random.Random(1)
     while True:
-        yield rng.choice(FAULTS) if rng.random() < share else None
+        yield rng.choice(faults) if rng.random() < share else None
 
 
 @contextlib.contextmanager
-def running(upstream, plan=(), *, files=None):
-    """Yields a proxy that takes each POST's fault, or None, from `plan`, and then behaves.
-
-    It answers a GET from the folder `files`, so that a page can share its origin.
-    """
-    proxy = Proxy(upstream, plan, files)
+def running(upstream, plan=()):
+    """Yields a proxy that takes each request's fault, or None, from `plan`, and then behaves."""
+    proxy = Proxy(upstream, plan)
     with mock_http.serving(proxy.answer) as server:
         proxy.url = server.url
         yield proxy
 
 
 class Proxy:
-    def __init__(self, upstream, plan, files):
+    def __init__(self, upstream, plan):
         self.seen = collections.Counter()
         self.plan = iter(plan)
         self._upstream = urllib.parse.urlsplit(upstream)
-        self._files = files
         self._lock = threading.Lock()
         self._refusing = threading.Lock()
 
     def answer(self, exchange):
-        if exchange.command == "GET":
-            return self._serve_file(exchange)
         with self._lock:
             fault = next(self.plan, None)
             self.seen[fault] += 1
@@ -116,13 +109,6 @@ class Proxy:
                 yield
             finally:
                 server.socket.listen(server.request_queue_size)
-
-    def _serve_file(self, exchange):
-        file = {path.name: path for path in self._files.iterdir()}.get(exchange.path[1:])
-        if file is None:
-            return exchange.reply(body=b"<!doctype html>", headers={"Content-Type": "text/html"})
-        kind = mimetypes.guess_type(file)[0] or "application/octet-stream"
-        return exchange.reply(body=file.read_bytes(), headers={"Content-Type": kind})
 
 
 def _end_to_end(headers):

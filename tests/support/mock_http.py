@@ -5,9 +5,12 @@ import copy
 import errno
 import http.server
 import socket
+import ssl
 import struct
 import threading
 import urllib.parse
+
+import trustme
 
 from .process import free_port
 
@@ -21,8 +24,6 @@ class Exchange(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         self.parameters = dict(urllib.parse.parse_qsl(urllib.parse.urlsplit(self.path).query))
         self.server.answer(self)
-
-    do_GET = do_POST
 
     def handle(self):
         with contextlib.suppress(OSError):
@@ -130,3 +131,11 @@ def refusing():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         yield f"http://127.0.0.1:{unused.getsockname()[1]}"
+
+
+def certified(name):
+    """A server's TLS context for the host `name`, and its authority's certificate as PEM."""
+    authority = trustme.CA()
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert(name).configure_cert(context)
+    return context, authority.cert_pem.bytes().decode()

@@ -1,3 +1,38 @@
 // The ClickHouse client as Node gets it.
 
-export * from "./client.js";
+import { invalid, toBytes } from "../arguments.js";
+import { Client as PortableClient, type ClientOptions as PortableOptions } from "./client.js";
+import { nodeFetch } from "./client/node-fetch.js";
+
+export type { InsertData, InsertOptions, InsertResult, QueryOptions, Settings } from "./client.js";
+
+export interface ClientOptions extends PortableOptions {
+  /** The certificates to trust in place of the system's, as PEM text. */
+  ca?: string | Uint8Array | undefined;
+}
+
+/** Node's `fetch` gives up after this many milliseconds, whatever its caller wants. */
+const FETCH_TIMEOUT = 300_000;
+
+/** Sends bytes to ClickHouse and takes bytes back, in its own compressed blocks. */
+export class Client extends PortableClient {
+  constructor(options: ClientOptions) {
+    // The portable client names the mistake if these are no options.
+    super(
+      Object.prototype.toString.call(options) === "[object Object]" ? portable(options) : options,
+    );
+  }
+}
+
+function portable({ ca, ...options }: ClientOptions): PortableOptions {
+  if (ca === undefined) {
+    const outlastsFetch = !options.fetch && (options.timeout ?? 0) > FETCH_TIMEOUT;
+    return outlastsFetch ? { ...options, fetch: nodeFetch(undefined) } : options;
+  }
+  if (options.fetch) throw invalid("ca cannot apply to a fetch of your own");
+  const pem = new TextDecoder().decode(toBytes(ca, "ca"));
+  if (!pem.includes("CERTIFICATE-----")) {
+    throw invalid("ca must be the content of a PEM file, but it holds no certificate");
+  }
+  return { ...options, fetch: nodeFetch(pem) };
+}

@@ -92,7 +92,8 @@ impl Failure {
             _ => (false, false),
         };
         let detail = match &head.unknown_encoding {
-            _ if (300..400).contains(&status) => "a redirect, which is never followed".into(),
+            // A browser shows a redirect as status 0.
+            _ if matches!(status, 0 | 300..400) => "a redirect, which is never followed".into(),
             Some(name) => format!("the unknown Content-Encoding {}", excerpt(name.as_bytes())),
             None if page.is_empty() => "no content".into(),
             None => format!("\"{}\"", excerpt(page)),
