@@ -11,7 +11,8 @@ from tightwire import Error
 from tightwire.clickhouse import Client
 
 NUMBERS = "SELECT number FROM system.numbers LIMIT 500000"
-FAILS_LATE = "SELECT number, throwIf(number = 1000000) FROM system.numbers FORMAT "
+# The pause lets a server that formats in parallel send rows first.
+FAILS_LATE = "SELECT number, sleep(0.02), throwIf(number = 500000) FROM system.numbers FORMAT "
 
 
 @pytest.fixture
@@ -59,7 +60,8 @@ def test_results_equal_those_of_plain_http(clickhouse_url, client, sql, output):
 
 def test_settings_and_the_database_reach_the_server(clickhouse_url):
     client = Client(clickhouse_url, database="system", settings={"max_block_size": 77})
-    sql = "SELECT value FROM settings WHERE name IN ('max_block_size', 'max_rows_to_read')"
+    sql = "SELECT value FROM `settings` WHERE name IN ('max_block_size', 'max_rows_to_read')"
+    sql += " ORDER BY name"
     assert client.query(sql, settings={"max_rows_to_read": 99999}).split() == [b"77", b"99999"]
 
 

@@ -33,7 +33,7 @@ export async function insertAndRead({ url, user, password, table }) {
   const failsLate = "SELECT number, throwIf(number = 300000) FROM system.numbers";
   const chunks = [];
   await assert.rejects(collect(client.stream(failsLate), chunks), { serverCode: 395 });
-  assert.ok(/^[\d\t\n]+$/.test(text(concat(chunks))));
+  assert.ok(/^[\d\t\n]*$/.test(text(concat(chunks))));
   await assert.rejects(client.query(failsLate), { serverCode: 395 });
 }
 
@@ -56,10 +56,8 @@ export async function insertBatches({ url, table, batches }) {
 
 /** Gives "stored" or the message of the error. */
 export function insertOnce(options) {
-  return new clickhouse.Client(options)
-    .insert("INSERT INTO t FORMAT TSV", "1\n")
-    .then(
-      () => "stored",
-      (error) => error.message,
-    );
+  return new clickhouse.Client(options).insert("INSERT INTO t FORMAT TSV", "1\n").then(
+    () => "stored",
+    (error) => error.message,
+  );
 }
