@@ -23,8 +23,8 @@ def client(clickhouse_url):
 
 @pytest.fixture
 def table(clickhouse_url):
-    with clickhouse_server.table(clickhouse_url, client_checks.COLUMNS, client_checks.ENGINE) as t:
-        yield t
+    with clickhouse_server.table(clickhouse_url, client_checks.COLUMNS) as name:
+        yield name
 
 
 @pytest.mark.parametrize("method", ["lz4", "zstd", "none"])

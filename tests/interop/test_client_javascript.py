@@ -20,8 +20,8 @@ def scenario(host, name, **arguments):
 
 @pytest.fixture
 def table(clickhouse_url):
-    with clickhouse_server.table(clickhouse_url, client_checks.COLUMNS, client_checks.ENGINE) as t:
-        yield t
+    with clickhouse_server.table(clickhouse_url, client_checks.COLUMNS) as name:
+        yield name
 
 
 @pytest.mark.parametrize("host", ["native", "wasm", "browser"])

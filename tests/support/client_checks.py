@@ -5,7 +5,6 @@ import collections
 from . import clickhouse_server
 
 COLUMNS = "batch UInt32, line UInt8"
-ENGINE = "MergeTree ORDER BY batch"
 LINES = 8
 FAULT_SHARE = 0.3
 

@@ -30,22 +30,21 @@ pub fn call<'a>(name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
 }
 
 fn method<'a>(call: &mut Call, name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
-    Ok(match name {
-        "Call.needsVersion" => call.needs_version().into(),
-        "Call.negotiate" => call.negotiate(args.get("version")?)?.into(),
-        "Call.url" => call.url().to_owned().into(),
-        "Call.attempts" => call.attempts().into(),
-        "Call.begin" => call.begin(args.get("status")?, &pairs(args.get("headers")?)).into(),
-        "Call.feed" => call.feed(args.get("chunk")?)?.into(),
-        "Call.read" => Value::copy_of(call.read())?,
-        "Call.wantsMore" => call.wants_more().into(),
-        "Call.end" => call.end().into(),
-        "Call.interrupt" => {
-            call.interrupt(args.get::<&str>("how")?.parse()?, args.get("cause")?).into()
-        }
-        "Call.verdict" => call.verdict(args.get("jitter")?)?.into(),
+    match name {
+        "Call.needsVersion" => return Ok(call.needs_version().into()),
+        "Call.url" => return Ok(call.url().to_owned().into()),
+        "Call.attempts" => return Ok(call.attempts().into()),
+        "Call.read" => return Value::copy_of(call.read()),
+        "Call.wantsMore" => return Ok(call.wants_more().into()),
+        "Call.verdict" => return Ok(call.verdict(args.get("jitter")?)?.into()),
+        "Call.negotiate" => call.negotiate(args.get("version")?)?,
+        "Call.begin" => call.begin(args.get("status")?, &pairs(args.get("headers")?)),
+        "Call.feed" => call.feed(args.get("chunk")?)?,
+        "Call.end" => call.end(),
+        "Call.interrupt" => call.interrupt(args.get::<&str>("how")?.parse()?, args.get("cause")?),
         _ => return Err(unknown_call(name)),
-    })
+    }
+    Ok(Value::Null)
 }
 
 fn endpoint<'a>(args: &'a Value<'a>) -> Result<Endpoint> {
