@@ -12,7 +12,7 @@ import deflate
 from measure import best_seconds, print_table, sample
 from tightwire import mysql
 
-# Each timing takes many different values, or the processor would learn one value's branches.
+# A timing takes many different values, since the processor learns the branches of a repeated one.
 BATCH_BYTES = 1 << 20
 MAX_BATCH = 500
 
@@ -82,7 +82,7 @@ def seconds_each(functions, values):
         name: lambda function=function: collections.deque(map(function, values), maxlen=0)
         for name, function in functions.items()
     }
-    return {name: best / len(values) for name, best in best_seconds(contenders).items()}
+    return {name: best / len(values) for name, best in best_seconds(contenders, rounds=40).items()}
 
 
 def size(function, values):
@@ -131,6 +131,9 @@ def main():
         ["Input", "Level 6", "Huffman only", "Its size"],
         (compress_row(name, huffman, values) for name, values in inputs.items()),
     )
+    for label, servers in sizes.items():
+        batch = positions(server_uuid, servers)
+        inputs[f"One {label} position, over and over"] = batch[:1] * len(batch)
     inputs["1 MiB of JSON"] = [sample("json")[: 1 << 20]]
     print_table(
         f"mysql.compress against zlib {zlib.ZLIB_RUNTIME_VERSION}, all at level 6",

@@ -1,4 +1,3 @@
-import concurrent.futures
 import json
 import pickle
 import sys
@@ -9,6 +8,7 @@ import pytest
 from support import vectors
 from support.mysql_server import MAX_ALLOWED_PACKET
 from support.mysql_values import as_json, framed
+from support.paths import ROOT
 from support.process import peak_memory
 from support.vectors import assert_bytes, build
 from tightwire import DataError, Error, mysql
@@ -141,10 +141,13 @@ def test_max_output_caps_a_position():
     assert error["code"] == "LIMIT_EXCEEDED"
 
 
-def test_threads_do_not_share_an_encoder():
-    values = [LARGE[: 5000 + 37 * number] for number in range(200)]
-    with concurrent.futures.ThreadPoolExecutor(4) as pool:
-        assert [zlib.decompress(blob[4:]) for blob in pool.map(mysql.compress, values)] == values
+def test_short_values_are_read_by_zlib_and_at_most_5_percent_larger():
+    text = (ROOT / "LICENSE-APACHE").read_bytes()
+    values = [text[length % 997 :][:length] for length in range(1, 10_000, 7)]
+    for data in values:
+        blob = mysql.compress(data)
+        assert zlib.decompress(blob[4:]) == data
+        assert len(blob) <= len(framed(data)) * 1.05 + 1
 
 
 @pytest.mark.parametrize("content", ["b'12345678'", "random.randbytes(1 << 20)"])

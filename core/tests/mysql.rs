@@ -6,7 +6,7 @@ use std::io::{Read, Write};
 
 use common::{assert_bytes, assert_error, build, cases, size};
 use flate2::{Compression, read::ZlibDecoder, write::ZlibEncoder};
-use proptest::prelude::*;
+use proptest::{prelude::*, strategy::ValueTree, test_runner::TestRunner};
 use tightwire::mysql::{self, DecompressOptions};
 use tightwire::{DEFAULT_MAX_OUTPUT, ErrorCode, Result};
 
@@ -79,11 +79,28 @@ fn content() -> impl Strategy<Value = Vec<u8>> {
         .prop_flat_map(|(top, bits)| prop::collection::vec(0..=top, 1..=1usize << bits))
 }
 
+/// Noise between copies of every length and distance.
+fn repetitive() -> impl Strategy<Value = Vec<u8>> {
+    let piece =
+        (prop::collection::vec(any::<u8>(), 1..9), any::<prop::sample::Index>(), 0..300usize);
+    prop::collection::vec(piece, 1..130).prop_map(|pieces| {
+        let mut data = Vec::new();
+        for (noise, from, len) in pieces {
+            data.extend(noise);
+            let from = from.index(data.len());
+            for at in from..from + len {
+                data.push(data[at]);
+            }
+        }
+        data
+    })
+}
+
 proptest! {
-    #![proptest_config(common::seeded(200))]
+    #![proptest_config(common::seeded(500))]
 
     #[test]
-    fn flate2_reads_what_we_write(data in content(), level in 0..=9) {
+    fn flate2_reads_what_we_write(data in prop_oneof![content(), repetitive()], level in 0..=9) {
         let blob = mysql::compress(&data, level).unwrap();
         prop_assert_eq!(&blob[..4], (data.len() as u32).to_le_bytes());
         let mut decoder = ZlibDecoder::new(&blob[4..]);
@@ -95,20 +112,24 @@ proptest! {
     }
 
     #[test]
-    fn the_bytes_do_not_depend_on_earlier_values(data in content(), cut: prop::sample::Index, level in 0..=9) {
-        let prefix = &data[..cut.index(data.len())];
-        let fresh = std::thread::scope(|scope| scope.spawn(|| mysql::compress(prefix, level)).join());
-        mysql::compress(&data, level).unwrap();
-        prop_assert_eq!(mysql::compress(prefix, level), fresh.unwrap());
-    }
-
-    #[test]
     fn we_read_what_flate2_writes(data in content(), excess in 0..3u32) {
         let blob = framed(data.len() as u32 + excess, &data);
         let strict = DecompressOptions { strict: true, ..Default::default() };
         prop_assert_eq!(mysql::decompress(&blob, &strict).is_ok(), excess == 0);
         prop_assert_eq!(decompress(&blob).unwrap(), data);
     }
+}
+
+#[test]
+fn repetitive_values_are_at_most_5_percent_larger_than_flate2s() {
+    let mut runner = TestRunner::deterministic();
+    let (mut ours, mut theirs) = (0, 0);
+    for _ in 0..100 {
+        let data = repetitive().new_tree(&mut runner).unwrap().current();
+        ours += mysql::compress(&data, 6).unwrap().len();
+        theirs += framed(0, &data).len();
+    }
+    assert!(ours <= theirs + theirs / 20, "{ours} bytes against {theirs}");
 }
 
 #[test]

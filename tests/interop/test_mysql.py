@@ -53,6 +53,8 @@ def seeded_values(count):
     for number in range(count):
         alphabet = rng.randbytes(rng.choice([1, 4, 16, 256]))
         data = bytes(rng.choices(alphabet, k=int(2 ** rng.uniform(0, 17)) - 1))
+        if number % 3 == 0:
+            data += data[rng.randrange(len(data) + 1) :][:600]
         yield dotted(data) if number % 10 == 0 else data
 
 

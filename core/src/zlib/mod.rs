@@ -2,6 +2,7 @@
 
 mod deflate;
 mod inflate;
+mod short;
 
 pub(crate) use deflate::append_compressed;
 pub(crate) use inflate::{Inflated, Stop, Wrapper, inflate, inflate_exactly};

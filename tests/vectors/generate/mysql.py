@@ -14,7 +14,7 @@ DESCRIPTION = (
     "gives `error`; `length` is what it declares, or null where that is an error too."
 )
 WORDS = ['{"id":', '"name":"', "},\n", "0", "1", "27", "395", "alpha", "beta", '",', "é"]
-LENGTHS = [1, 2, 3, 249, 250, 255, 256, 258, 259, 4096, 32768, 65535, 65536, 70_000]
+LENGTHS = [1, 2, 3, 255, 256, 258, 259, 4096, 16384, 16385, 32768, 65535, 65536, 70_000]
 ZEROS = {"repeat": {"hex": "00"}, "length": 1 << 20}
 TEXT = b"wire, tight wire"
 GOOD = framed(TEXT)
