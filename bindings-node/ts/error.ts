@@ -46,7 +46,8 @@ export interface Failure {
 }
 
 /** The core spells options as Rust and Python do. */
-const OPTION_NAMES = /\b(block_size|max_output|dedup_token|reader_version|known_versions)\b/g;
+const OPTION_NAMES =
+  /\b(block_size|max_output|dedup_token|reader_version|known_versions|max_listed)\b/g;
 
 export function errorFrom({ code, message, offset, serverCode }: Failure): TightwireError {
   const isOurs = code !== "SERVER_ERROR" && serverCode === null;
