@@ -1,5 +1,7 @@
 //! JavaScript's arguments as the core wants them.
 
+use alloc::vec::Vec;
+
 use tightwire::{Error, Result};
 
 use crate::Value;
@@ -26,7 +28,7 @@ impl<'a> Value<'a> {
             Self::Bool(_) => "a boolean",
             // Printing a float would add 10 KB to the wasm file.
             Self::Number(number) if number.is_nan() => "NaN",
-            Self::Number(number) if number.fract() > 0.0 || number.fract() < 0.0 => "a fraction",
+            Self::Number(number) if !is_whole(*number) => "a fraction",
             Self::Number(_) | Self::BigInt(_) => "a number",
             Self::Text(_) => "a string",
             Self::Bytes(_) | Self::Unwritten(..) => "bytes",
@@ -41,7 +43,7 @@ impl<'a> Value<'a> {
         match *self {
             Self::BigInt(number) => Ok(number),
             // The cast saturates, so `Infinity` is the largest value.
-            Self::Number(number) if number.trunc() == number => Ok((number as i64).into()),
+            Self::Number(number) if is_whole(number) => Ok((number as i64).into()),
             _ => Err(self.mismatch(name, "an integer")),
         }
     }
@@ -112,6 +114,11 @@ impl<'a, T: Argument<'a>> Argument<'a> for Vec<T> {
     fn read(value: &'a Value<'a>, name: &str) -> Result<Self> {
         <&[Value]>::read(value, name)?.iter().map(|item| T::read(item, name)).collect()
     }
+}
+
+/// The infinities count as whole. `core` has no `f64::trunc`.
+fn is_whole(number: f64) -> bool {
+    number.abs() >= i64::MAX as f64 || number as i64 as f64 == number
 }
 
 fn out_of_range(name: &str, number: i128) -> Error {

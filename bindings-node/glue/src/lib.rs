@@ -2,6 +2,8 @@
 //!
 //! The addon and the wasm module only turn JavaScript values into [`Value`]s and back.
 
+extern crate alloc;
+
 mod arguments;
 mod clickhouse;
 mod inspect;

@@ -1,27 +1,31 @@
 //! Rust objects that outlive a call. JavaScript holds a number, and frees it with `state.free`.
 
-use std::any::Any;
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::any::Any;
 
+use spin::mutex::SpinMutex as Mutex;
 use tightwire::{Error, Result};
 
 use crate::Value;
 
-/// Each has its own lock, so that a long call on one holds up no other.
+/// Each has its own lock, so that a long call on one holds up no other. Calls on one object are
+/// made in turn, so nobody waits for it.
 type Shared = Arc<Mutex<dyn Any + Send>>;
 
 struct Table {
-    objects: BTreeMap<u64, Shared>,
+    /// In order of their numbers.
+    objects: Vec<(u64, Shared)>,
     /// A number is never given out twice, so a late call cannot reach another's object.
     last_number: u64,
 }
 
-static TABLE: Mutex<Table> = Mutex::new(Table { objects: BTreeMap::new(), last_number: 0 });
+static TABLE: Mutex<Table> = Mutex::new(Table { objects: Vec::new(), last_number: 0 });
 
 /// Keeps `object`, and returns the number that stands for it.
 pub fn keep(object: impl Any + Send) -> Value<'static> {
-    insert(Arc::new(Mutex::new(object)))
+    let number = TABLE.lock().insert(Arc::new(Mutex::new(object)));
+    Value::Number(number as f64)
 }
 
 /// Runs `work` on the object that the argument `state` stands for.
@@ -29,29 +33,36 @@ pub fn with<'a, T: Any>(
     args: &'a Value<'a>,
     work: impl FnOnce(&mut T) -> Result<Value<'a>>,
 ) -> Result<Value<'a>> {
-    let shared = find(args.get("state")?)?;
-    let mut object = lock(&shared);
+    let shared = find(args)?;
+    let mut object = shared.lock();
     work(object.downcast_mut().ok_or_else(closed)?)
 }
 
 pub fn free<'a>(args: &'a Value<'a>) -> Result<Value<'a>> {
-    lock(&TABLE).objects.remove(&args.get("state")?);
+    // Bound, so that it is dropped after the table is unlocked.
+    let _object = TABLE.lock().remove(args.get("state")?)?;
     Ok(Value::Null)
 }
 
-fn insert(object: Shared) -> Value<'static> {
-    let Table { objects, last_number } = &mut *lock(&TABLE);
-    *last_number += 1;
-    objects.insert(*last_number, object);
-    Value::Number(*last_number as f64)
+fn find<'a>(args: &'a Value<'a>) -> Result<Shared> {
+    let table = TABLE.lock();
+    Ok(table.objects[table.position(args.get("state")?)?].1.clone())
 }
 
-fn find(number: u64) -> Result<Shared> {
-    lock(&TABLE).objects.get(&number).cloned().ok_or_else(closed)
-}
+impl Table {
+    fn insert(&mut self, object: Shared) -> u64 {
+        self.last_number += 1;
+        self.objects.push((self.last_number, object));
+        self.last_number
+    }
 
-fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    fn remove(&mut self, number: u64) -> Result<Shared> {
+        Ok(self.objects.remove(self.position(number)?).1)
+    }
+
+    fn position(&self, number: u64) -> Result<usize> {
+        self.objects.binary_search_by_key(&number, |entry| entry.0).map_err(|_| closed())
+    }
 }
 
 fn closed() -> Error {

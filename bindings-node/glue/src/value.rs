@@ -1,6 +1,9 @@
 //! The values that cross between JavaScript and Rust.
 
-use std::borrow::Cow;
+use alloc::borrow::{Cow, ToOwned};
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
 
 use tightwire::buffer::{self, Uninit};
 use tightwire::{Error, Result};
@@ -39,7 +42,7 @@ pub enum Value<'a> {
 #[macro_export]
 macro_rules! record {
     ($($name:literal: $value:expr),* $(,)?) => {
-        $crate::Value::Record(vec![$(($name.into(), $value.into())),*])
+        $crate::Value::Record(::alloc::vec![$(($name.into(), $value.into())),*])
     };
 }
 
@@ -54,7 +57,8 @@ impl<'a> Value<'a> {
 
     /// JSON text, for TypeScript to parse.
     pub fn json(value: &impl serde::Serialize) -> Result<Self> {
-        serde_json::to_string(value).map(Self::from).map_err(Error::invalid_argument)
+        let failed = |_| Error::invalid_argument("the result cannot be written as JSON");
+        serde_json::to_string(value).map(Self::from).map_err(failed)
     }
 
     /// The same value with nothing borrowed or unwritten, so that it can go to another thread.
