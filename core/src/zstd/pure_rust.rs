@@ -2,7 +2,6 @@
 
 use alloc::string::ToString;
 use alloc::vec::Vec;
-use core::fmt::Display;
 
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
@@ -57,7 +56,7 @@ fn take_frame(payload: &mut &[u8], out: &mut [u8]) -> Result<usize, Malformed> {
             payload.split_off(..length as usize).ok_or(invalid("a skippable frame is cut"))?;
             return Ok(0);
         }
-        Err(cause) => return Err(invalid(cause)),
+        Err(_) => return Err(invalid("the frame's header is damaged or unsupported")),
     }
 
     // The decoder holds its window back until the end, so bound what it has taken in, too.
@@ -66,8 +65,8 @@ fn take_frame(payload: &mut &[u8], out: &mut [u8]) -> Result<usize, Malformed> {
     while !decoder.is_finished() {
         rounds_left = rounds_left.checked_sub(1).ok_or(Malformed::Overflow)?;
         let round = BlockDecodingStrategy::UptoBytes(ROUND);
-        decoder.decode_blocks(&mut *payload, round).map_err(invalid)?;
-        written += decoder.read(&mut out[written..]).map_err(invalid)?;
+        decoder.decode_blocks(&mut *payload, round).map_err(damaged)?;
+        written += decoder.read(&mut out[written..]).map_err(damaged)?;
         if decoder.can_collect() > 0 {
             return Err(Malformed::Overflow);
         }
@@ -85,6 +84,11 @@ fn take_frame(payload: &mut &[u8], out: &mut [u8]) -> Result<usize, Malformed> {
 
 const ROUND: usize = 128 << 10;
 
-fn invalid(cause: impl Display) -> Malformed {
+/// ruzstd's own messages name its internals, and would add kilobytes to the wasm file.
+fn damaged<Cause>(_: Cause) -> Malformed {
+    invalid("a block of the frame is damaged")
+}
+
+fn invalid(cause: &str) -> Malformed {
     Malformed::Invalid(cause.to_string())
 }
