@@ -1,5 +1,14 @@
 //! The WebAssembly module: one `call`, and the conversion of JavaScript values.
 
+#![cfg_attr(target_arch = "wasm32", no_std)]
+
+extern crate alloc;
+
+#[cfg(target_arch = "wasm32")]
+mod runtime;
+
+use alloc::vec::Vec;
+
 use js_sys::{Array, Object, Uint8Array};
 use tightwire::{Error, ErrorCode, Result, buffer};
 use tightwire_js::{MAX_DEPTH, Value};
@@ -12,7 +21,7 @@ extern "C" {
 
     /// New bytes of the kind that the platform's users expect.
     #[wasm_bindgen(method, catch)]
-    fn copy(host: &Host, bytes: &[u8]) -> std::result::Result<JsValue, JsValue>;
+    fn copy(host: &Host, bytes: &[u8]) -> core::result::Result<JsValue, JsValue>;
 
     #[wasm_bindgen(method, setter)]
     fn set_answer(host: &Host, answer: JsValue);

@@ -2,6 +2,9 @@
 //!
 //! The addon and the wasm module only turn JavaScript values into [`Value`]s and back.
 
+#![no_std]
+
+#[macro_use]
 extern crate alloc;
 
 mod arguments;

@@ -1,5 +1,9 @@
 //! The rules that `clickhouse.Client` follows.
 
+use alloc::borrow::ToOwned;
+use alloc::string::String;
+use alloc::vec::Vec;
+
 use tightwire::clickhouse::reply::{Call, Endpoint, EndpointOptions, Request};
 use tightwire::{DEFAULT_MAX_OUTPUT, Result};
 

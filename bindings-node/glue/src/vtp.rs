@@ -1,5 +1,7 @@
 //! Venice's `vtp` header.
 
+use alloc::vec::Vec;
+
 use tightwire::vtp::{
     self, Audit, AuditOptions, DEFAULT_MAX_LISTED, DumpAudit, Envelope, Header, Mode, Record,
     Resolver,
