@@ -43,16 +43,19 @@ pub fn run(Args { action }: Args) -> Result {
     let Action::Audit { files, reader_version, json, max_listed } = action;
     let (input, mut output) = files.open()?;
     let report = audit(input, &AuditOptions { reader_version, max_listed })?;
-    if json {
-        let mut buffered = BufWriter::new(&mut output);
-        serde_json::to_writer(&mut buffered, &report).map_err(io::Error::from)?;
-        writeln!(buffered)?;
-        buffered.flush()?;
-    } else {
-        output.write_all(table::render(&report).as_bytes())?;
-    }
+    print(&report, json, &mut BufWriter::new(&mut output))?;
     output.commit()?;
     verdict(&report)
+}
+
+fn print(report: &Report, as_json: bool, out: &mut impl Write) -> io::Result<()> {
+    if as_json {
+        serde_json::to_writer(&mut *out, report)?;
+        writeln!(out)?;
+    } else {
+        table::write(report, out)?;
+    }
+    out.flush()
 }
 
 fn audit(input: Input, options: &AuditOptions) -> Result<Report> {

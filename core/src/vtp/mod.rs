@@ -9,12 +9,14 @@ mod cache;
 mod dump;
 mod envelope;
 mod field;
+mod findings;
 mod header;
 mod json;
 mod kcat;
 mod key;
 mod mode;
 mod partition;
+mod partitions;
 mod report;
 mod schema;
 

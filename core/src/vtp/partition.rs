@@ -133,7 +133,14 @@ impl Outcome {
         let is_full = self.failing_starts.len() == max_ranges;
         match self.failing_starts.last_mut() {
             Some((_, end)) if is_full => (*end, self.last_range_is_merged) = (last, true),
-            _ => self.failing_starts.push((first, last)),
+            _ => {
+                // These lists are most of an audit's memory, so they grow by less than double.
+                let ranges = &mut self.failing_starts;
+                if ranges.len() == ranges.capacity() {
+                    ranges.reserve_exact(ranges.len() / 4 + 1);
+                }
+                ranges.push((first, last));
+            }
         }
     }
 }

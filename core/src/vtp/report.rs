@@ -19,7 +19,7 @@ pub(super) const ASSUMPTIONS: &[&str] = &[
 pub struct Report {
     /// The last version that the reader has built in.
     pub reader_version: u8,
-    /// All records, the bad ones too.
+    /// All records, the bad ones too, less those that are out of order.
     pub records: u64,
     /// The protocol versions that occur, from low to high.
     pub versions: Vec<VersionReport>,
@@ -49,6 +49,7 @@ pub struct ByMode<T> {
 
 impl<T> ByMode<T> {
     /// Each value after its name in the JSON form.
+    #[doc(hidden)]
     pub fn named(&self) -> [(&'static str, &T); 4] {
         [
             ("AS_WRITTEN", &self.as_written),
@@ -151,6 +152,7 @@ pub struct Problems {
 
 impl Problems {
     /// Each kind after its name in the JSON form, and whether it means that the data is bad.
+    #[doc(hidden)]
     pub fn named(&self) -> [(&'static str, &Tally, bool); 7] {
         [
             ("bad_lines", &self.bad_lines, true),

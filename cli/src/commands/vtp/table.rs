@@ -1,21 +1,26 @@
 //! An audit's report, for a person.
 
+use std::io::{self, Write};
+
 use indicatif::HumanCount;
-use tightwire::vtp::{Outcome, Problem, Report, Tally};
+use tightwire::vtp::{Outcome, PartitionReport, Problem, Report, Tally};
 
 /// How many ranges or problems stand in one place. The JSON has the rest.
 const SHOWN: usize = 5;
 
-pub fn render(report: &Report) -> String {
-    let mut sections = vec![summary(report)];
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "{}", summary(report))?;
     if !report.partitions.is_empty() {
-        sections.extend([totals(report), partitions(report)]);
+        write_totals(report, out)?;
+        write_partitions(report, out)?;
     }
-    let kinds = report.problems.named().into_iter().filter(|(_, tally, _)| tally.count > 0);
-    sections.extend(kinds.map(|(name, tally, _)| problems(name, tally)));
-    let assumptions = report.assumptions.iter().map(|assumption| format!("  {assumption}\n"));
-    sections.push(format!("Assumptions:\n{}", String::from_iter(assumptions)));
-    sections.join("\n")
+    for (name, tally, _) in report.problems.named() {
+        if tally.count > 0 {
+            writeln!(out, "{}", problems(name, tally))?;
+        }
+    }
+    writeln!(out, "Assumptions:")?;
+    report.assumptions.iter().try_for_each(|assumption| writeln!(out, "  {assumption}"))
 }
 
 fn summary(report: &Report) -> String {
@@ -34,7 +39,7 @@ fn summary(report: &Report) -> String {
     text
 }
 
-fn totals(report: &Report) -> String {
+fn write_totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rows = report.totals.named().map(|(mode, total)| {
         let failing = match total.failing_partitions {
             0 => "nowhere".to_owned(),
@@ -45,29 +50,33 @@ fn totals(report: &Report) -> String {
         [&[mode.to_owned()], &costs[..], &[failing]].concat()
     });
     let titles = ["MODE", ">HEADERS", ">BYTES", ">SAVED", "A READER FROM THE START FAILS"];
-    let mut text = columns(&titles, &rows);
+    write_columns(&titles, rows.into_iter(), out)?;
     if report.totals.sos_and_hb.unsized_headers > 0 {
-        text += "? leaves out the headers of a version whose schema the dump does not show.\n";
+        writeln!(
+            out,
+            "? leaves out the headers of a version whose schema the dump does not show."
+        )?;
     }
-    text
+    writeln!(out)
 }
 
-fn partitions(report: &Report) -> String {
-    let mut rows = Vec::new();
-    for partition in &report.partitions {
-        let name = format!("{}[{}]", partition.topic.escape_debug(), partition.partition);
-        for (mode, outcome) in partition.modes.named() {
-            let Outcome { headers, header_bytes, saved_bytes, unsized_headers, .. } = *outcome;
-            let mut row = vec![name.clone(), mode.to_owned()];
-            row.extend(costs(headers, header_bytes, saved_bytes, unsized_headers));
-            row.push(outcome.first_failure.map_or("-".to_owned(), |offset| offset.to_string()));
-            row.push(failing_starts(outcome));
-            rows.push(row);
-        }
-    }
+fn write_partitions(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let titles =
         ["PARTITION", "MODE", ">HEADERS", ">BYTES", ">SAVED", ">FIRST FAILURE", "FAILING STARTS"];
-    columns(&titles, &rows)
+    write_columns(&titles, report.partitions.iter().flat_map(partition_rows), out)?;
+    writeln!(out)
+}
+
+fn partition_rows(partition: &PartitionReport) -> [Vec<String>; 4] {
+    let name = format!("{}[{}]", partition.topic.escape_debug(), partition.partition);
+    partition.modes.named().map(|(mode, outcome)| {
+        let Outcome { headers, header_bytes, saved_bytes, unsized_headers, .. } = *outcome;
+        let mut row = vec![name.clone(), mode.to_owned()];
+        row.extend(costs(headers, header_bytes, saved_bytes, unsized_headers));
+        row.push(outcome.first_failure.map_or("-".to_owned(), |offset| offset.to_string()));
+        row.push(failing_starts(outcome));
+        row
+    })
 }
 
 fn costs(headers: u64, bytes: u64, saved: i64, unsized_headers: u64) -> [String; 3] {
@@ -122,12 +131,22 @@ fn counted(count: u64, noun: &str) -> String {
 }
 
 /// Aligns `rows` under `titles`. A title that starts with `>` is that of a right-aligned column.
-fn columns(titles: &[&str], rows: &[Vec<String>]) -> String {
+///
+/// The rows are made twice, to measure and to write, so that they are never all in memory.
+fn write_columns(
+    titles: &[&str],
+    rows: impl Iterator<Item = Vec<String>> + Clone,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let heading: Vec<_> = titles.iter().map(|title| title.replace('>', "")).collect();
-    let rows = || [&heading].into_iter().chain(rows);
-    let width = |column: usize| rows().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: Vec<_> = (0..titles.len()).map(width).collect();
-    let line = |row: &Vec<String>| {
+    let mut rows = [heading].into_iter().chain(rows);
+    let mut widths = vec![0; titles.len()];
+    for row in rows.clone() {
+        for (width, cell) in widths.iter_mut().zip(&row) {
+            *width = cell.chars().count().max(*width);
+        }
+    }
+    rows.try_for_each(|row| {
         let cells = row.iter().zip(&widths).zip(titles).map(|((cell, &width), title)| {
             if title.starts_with('>') {
                 format!("{cell:>width$}")
@@ -135,7 +154,6 @@ fn columns(titles: &[&str], rows: &[Vec<String>]) -> String {
                 format!("{cell:width$}")
             }
         });
-        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
-    };
-    rows().map(line).collect()
+        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())
+    })
 }
