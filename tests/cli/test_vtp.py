@@ -93,6 +93,7 @@ UNREADABLE = {
     "through jq": (DUMP.decode(errors="replace").encode(), "Unicode text"),
     "saved as utf-8": (DUMP.decode("latin-1").encode(), "Unicode text"),
     "without -J": (b"\n".join(value for _, value in RECORDS), "no line holds a record of kcat -J"),
+    "cr line ends": (DUMP.replace(b"\n", b"\r"), "expected a line feed after each record"),
     "other json": (b'{"id":1}\n', 'a member "partition"'),
 }
 
@@ -116,6 +117,13 @@ def test_bad_lines_and_records_are_counted_and_passed():
     assert "store_v1[0] offset 9, line 6: CORRUPT: expected a Venice value, found a null" in table
 
 
+@pytest.mark.parametrize("name", ["VTP", "vtp.", " vtp "])
+def test_a_header_of_another_name_is_not_vtp(name):
+    report = report_of(venice.kcat_dump([(*venice.start(14), [(name, venice.header(14))])]))
+    assert report["totals"]["AS_WRITTEN"]["headers"] == 0
+    assert report["problems"]["missing_headers"]["count"] == 1
+
+
 def test_an_empty_topic():
     assert report_of(b"% Reached end of topic t [0] at offset 0: exiting\n")["partitions"] == []
 
@@ -127,17 +135,19 @@ def test_bad_usage(args):
     assert cli("vtp", "audit", *args).returncode == 2
 
 
-def test_a_million_records_take_under_64_mib(tmp_path):
-    """Every other record spoils a start, which is the most that the report can hold."""
+@pytest.mark.parametrize(("partitions", "flags"), [(500, ["--json"]), (50_000, [])])
+def test_a_million_records_take_under_64_mib(tmp_path, partitions, flags):
+    """Every other record spoils a start under three of the four modes, which fills the report."""
     lines = [
         venice.kcat_line("t", 0, 0, *record, headers)
         .replace(b"%", b"%%")
         .replace(b":0,", b":%d,", 2)
-        for record, headers in [(venice.heartbeat(14), [("vtp", b'"int"')]), (venice.put(14), [])]
+        for record, headers in [(venice.start(14), [("vtp", b'"int"')]), (venice.put(14), [])]
     ]
     with (tmp_path / "dump").open("wb") as dump:
-        dump.writelines(lines[n // 64 % 2] % (n % 64, n // 64) for n in range(1_000_000))
-    done, peak = peak_memory([CLI, *AUDIT, "--json", dump.name], stdout=subprocess.PIPE)
+        for offset in range(1_000_000 // partitions):
+            dump.writelines(lines[offset % 2] % (number, offset) for number in range(partitions))
+    done, peak = peak_memory([CLI, *AUDIT, *flags, dump.name], stdout=subprocess.PIPE)
     (tmp_path / "dump").unlink()
-    assert json.loads(done.stdout)["records"] == 1_000_000
+    assert done.returncode == 0 and b"1000000" in done.stdout[:50].replace(b",", b"")
     assert peak < 64

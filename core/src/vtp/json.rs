@@ -1,7 +1,7 @@
 //! A JSON scanner over bytes.
 //!
-//! kcat's strings are not UTF-8, and a fault needs its byte offset. Both are small jobs beside the
-//! size that a general parser would add to the wasm module.
+//! A dump's strings are bytes, in which `\u00e9` stands for one. serde_json would make two of it,
+//! and its parser is too large for the wasm module.
 
 use super::field::corrupt;
 use crate::{Error, ErrorCode, Result};
@@ -42,8 +42,8 @@ impl<'a> Json<'a> {
         if self.eat(token) { Ok(()) } else { Err(self.unexpected(what)) }
     }
 
-    pub fn end(&mut self) -> Result<()> {
-        self.peek().map_or(Ok(()), |_| Err(self.unexpected("nothing more")))
+    pub fn end(&mut self, what: &str) -> Result<()> {
+        self.peek().map_or(Ok(()), |_| Err(self.unexpected(what)))
     }
 
     /// A string as it is written, without its quotes. Its escapes are sound.

@@ -13,7 +13,7 @@ pub fn check_schema(header_value: Option<&[u8]>) -> Result<()> {
     };
     let mut json = Json::new(text);
     check_type(&mut json, true)?;
-    json.end()
+    json.end("nothing more")
 }
 
 fn check_type(json: &mut Json<'_>, is_root: bool) -> Result<()> {

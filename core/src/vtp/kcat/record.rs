@@ -10,6 +10,9 @@ use crate::{Error, ErrorCode, Result};
 /// Where the producer's GUID is in a value.
 const GUID: Range<usize> = 3..19;
 
+/// A header takes 3 bytes of a line at the least, and over 20 times that in memory.
+const MAX_HEADERS: usize = 10_000;
+
 /// Where a string's bytes are in the buffer.
 type Span = Range<usize>;
 
@@ -38,7 +41,7 @@ pub(super) fn parse<'a, 'b: 'a>(
     let partition = partition.ok_or_else(|| json.lacks("partition"))?;
     let offset = offset.ok_or_else(|| json.lacks("offset"))?;
     let value = value.ok_or_else(|| json.lacks("payload"))?;
-    json.end()?;
+    json.end("a line feed after each record")?;
 
     let buffer: &'b [u8] = buffer;
     let bytes = |span: Option<Span>| span.map(|span| &buffer[span]);
@@ -60,12 +63,19 @@ fn read_headers(
     buffer: &mut Vec<u8>,
     headers: &mut Vec<(Span, Option<Span>)>,
 ) -> Result<()> {
+    let mut add = |name, value| {
+        if headers.len() == MAX_HEADERS {
+            let message = format_args!("expected at most {MAX_HEADERS} headers, found more");
+            return Err(Error::new(ErrorCode::LimitExceeded, message));
+        }
+        headers.push((name, value));
+        Ok(())
+    };
     match json.peek() {
         Some(b'{') => json.object(&mut |json, name| {
             let name = unescape(name, buffer)?;
-            let mut read_value = |json: &mut Json<'_>| {
-                nullable_bytes(json, buffer).map(|value| headers.push((name.clone(), value)))
-            };
+            let mut read_value =
+                |json: &mut Json<'_>| add(name.clone(), nullable_bytes(json, buffer)?);
             if json.peek() == Some(b'[') { json.array(&mut read_value) } else { read_value(json) }
         }),
         _ if json.eat("null") => Ok(()),
@@ -74,7 +84,7 @@ fn read_headers(
             if !json.eat(",") {
                 return Err(json.unexpected("a header's value"));
             }
-            nullable_bytes(json, buffer).map(|value| headers.push((name, value)))
+            add(name, nullable_bytes(json, buffer)?)
         }),
     }
 }
