@@ -111,6 +111,8 @@ def test_modes():
 def test_a_schema_may_be_text_or_absent():
     assert vtp.headers_for("SOS_ONLY", *venice.start(14), SCHEMA.decode()) == [("vtp", SCHEMA)]
     assert vtp.headers_for("SOS_ONLY", *venice.start(14), None) == []
+    with pytest.raises(TypeError, match="a schema's JSON as bytes or str, found dict"):
+        vtp.headers_for("SOS_ONLY", *venice.start(14), venice.schema(14))
 
 
 @pytest.mark.parametrize(
@@ -132,8 +134,11 @@ def test_a_flat_header_list_is_refused():
         vtp.SchemaCache([]).resolve(*venice.start(14), ["vtp", SCHEMA])
 
 
-def test_built_in_schemas_are_returned():
-    found = vtp.SchemaCache({14: SCHEMA}).resolve(*venice.put(14))
+def test_built_in_schemas_are_returned_also_after_a_refused_forget():
+    cache = vtp.SchemaCache({14: SCHEMA})
+    with pytest.raises(TypeError):
+        cache.forget(14.0)
+    found = cache.resolve(*venice.put(14))
     assert (found.status, found.schema) == ("known", SCHEMA)
 
 
@@ -157,8 +162,9 @@ def test_record_shapes():
     assert expected["totals"]["SOS_ONLY"]["headers"] == 1
     assert vtp.audit(dicts, reader_version=13) == expected
     assert vtp.audit((types.SimpleNamespace(**d) for d in dicts), reader_version=13) == expected
-    with pytest.raises(TypeError, match="call audit_dump"):
-        vtp.audit(io.BytesIO(DUMP), reader_version=13)
+    for lines in (io.BytesIO(DUMP), [json.loads(DUMP.splitlines()[0].decode("latin-1"))]):
+        with pytest.raises(TypeError, match="call audit_dump"):
+            vtp.audit(lines, reader_version=13)
     with pytest.raises(TypeError, match="lacks a field: 'offset'"):
         vtp.audit([{"key": b"", "value": b""}], reader_version=13)
 
@@ -224,6 +230,21 @@ def test_a_line_over_the_limit_is_counted_and_passed():
     (problem,) = report["problems"]["bad_lines"]["listed"]
     assert problem["message"].startswith("LIMIT_EXCEEDED: expected a line of at most 33554432")
     assert report["records"] == len(TOPIC)
+
+
+def test_a_line_with_too_many_headers_is_counted_and_passed():
+    dump = venice.kcat_dump((*venice.put(14), [("a", b"")] * count) for count in (10_001, 10_000))
+    report = vtp.audit_dump(dump, reader_version=13)
+    (problem,) = report["problems"]["bad_lines"]["listed"]
+    assert problem["message"] == "LIMIT_EXCEEDED: expected at most 10000 headers, found more"
+    assert report["records"] == 1
+
+
+def test_partitions_are_reported_in_order():
+    numbers = [number * 37 % 101 for number in range(101)]
+    report = vtp.audit(((number, 2 * number, *TOPIC[1]) for number in numbers), reader_version=13)
+    found = [(each["partition"], each["first_offset"]) for each in report["partitions"]]
+    assert found == [(number, 2 * number) for number in range(101)]
 
 
 def test_totals_sum_the_partitions_of_every_topic():

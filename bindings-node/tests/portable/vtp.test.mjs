@@ -124,9 +124,13 @@ test("vtp: the cache keeps one copy of a schema, and not the client's buffer", a
   assert.equal(text(schema), SCHEMA);
 });
 
-test("vtp: built-in schemas are returned", async () => {
-  const found = new vtp.SchemaCache(new Map([[14, SCHEMA]])).resolve(...(await sample("v14-put")));
-  assert.deepEqual([found.status, text(found.schema), found.headers], ["known", SCHEMA, {}]);
+test("vtp: built-in schemas are returned, also after a refused forget", async () => {
+  for (const version of [14, 14n]) {
+    const cache = new vtp.SchemaCache(new Map([[version, SCHEMA]]));
+    assert.throws(() => cache.forget("14"), INVALID);
+    const found = cache.resolve(...(await sample("v14-put")));
+    assert.deepEqual([found.status, text(found.schema), found.headers], ["known", SCHEMA, {}]);
+  }
 });
 
 test("vtp: large offsets stay exact, and a topic's name stays as it is", async () => {
@@ -144,6 +148,9 @@ test("vtp: bad arguments are refused", async () => {
   const [key, value] = await sample("v14-start");
   for (const mistake of [
     () => vtp.peek(1, value),
+    () => vtp.peek(key, String.fromCharCode(...value)),
+    () => vtp.audit([{ offset: 0, key: "\0user", value }], FOR_13),
+    () => new vtp.SchemaCache().resolve(key, value, [{ key: "vtp", value: SCHEMA }]),
     () => new vtp.SchemaCache(13),
     () => new vtp.SchemaCache([256]),
     () => new vtp.SchemaCache().resolve(key, value, ["vtp", SCHEMA]),

@@ -2,7 +2,7 @@
 
 import { invalid, toBytes, toOptions, wrongType } from "../arguments.js";
 import { type Arguments, State } from "../backend.js";
-import { type Headers, type Nullable, plain, recordBytes, splitHeaders } from "./kafka.js";
+import { type Binary, type Headers, plain, recordBytes, splitHeaders } from "./kafka.js";
 import { parseReport, type Report } from "./report.js";
 
 export interface AuditOptions {
@@ -14,8 +14,8 @@ export interface AuditOptions {
 
 interface Message {
   offset: number | bigint | string;
-  key: Nullable;
-  value: Nullable;
+  key: Binary;
+  value: Binary;
   headers?: Headers | null | undefined;
 }
 
@@ -96,7 +96,8 @@ function finish(state: State): Report {
 function recordArguments(record: KafkaRecord): Arguments {
   const message = (record as { message?: Message } | null)?.message ?? record;
   if (!["offset", "key", "value"].every((field) => field in Object(message))) {
-    throw wrongType("a record", "an object with offset, key and value", record);
+    const expected = "an object with offset, key and value (for kcat -J, call auditDump)";
+    throw wrongType("a record", expected, record);
   }
   const { offset, key, value, headers } = message as Message;
   return {

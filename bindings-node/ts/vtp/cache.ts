@@ -2,7 +2,7 @@
 
 import { type Bytes, copyBytes, type Input, toBytes, wrongType } from "../arguments.js";
 import { State } from "../backend.js";
-import { type Headers, type Nullable, plain, recordBytes, splitHeaders } from "./kafka.js";
+import { type Binary, type Headers, plain, recordBytes, splitHeaders } from "./kafka.js";
 
 /** What a reader makes of one record. */
 export interface Resolution<Others extends Headers = Headers> {
@@ -32,7 +32,7 @@ export class SchemaCache {
     }
     const versions = Array.from<number | [number, Input], unknown>(knownVersions, (known) => {
       if (!Array.isArray(known)) return known;
-      this.#schemas.set(known[0], copyBytes(toBytes(known[1], "a schema")));
+      this.#schemas.set(Number(known[0]), copyBytes(toBytes(known[1], "a schema")));
       return known[0];
     });
     this.#resolver = new State("vtp.Resolver", { knownVersions: versions.map(plain) });
@@ -40,8 +40,8 @@ export class SchemaCache {
 
   /** Finds the schema of a record. Only a record that `peek` refuses throws. */
   resolve<Given extends Headers = Record<string, never>>(
-    key: Nullable,
-    value: Nullable,
+    key: Binary,
+    value: Binary,
     headers?: Given | null,
   ): Resolution<Given> {
     const { schemas, others } = splitHeaders(headers);
@@ -56,7 +56,8 @@ export class SchemaCache {
 
   /** Drops a version, learned or built in, so that its next header counts. */
   forget(version: number): boolean {
+    const wasThere = this.#resolver.call("forget", { version: plain(version) }) as boolean;
     this.#schemas.delete(Number(version));
-    return this.#resolver.call("forget", { version: plain(version) }) as boolean;
+    return wasThere;
   }
 }

@@ -1,6 +1,6 @@
 import type { Bytes } from "../arguments.js";
 import { call } from "../backend.js";
-import { type Int64, narrow, type Nullable, recordBytes } from "./kafka.js";
+import { type Binary, type Int64, narrow, recordBytes } from "./kafka.js";
 
 /** What a record says about itself before its payload begins. */
 export interface Envelope {
@@ -21,7 +21,7 @@ export interface Envelope {
 }
 
 /** Reads the leading fields of a record, without its schema. */
-export function peek(key: Nullable, value: Nullable): Envelope {
+export function peek(key: Binary, value: Binary): Envelope {
   const envelope = call("vtp.peek", recordBytes(key, value)) as Envelope;
   envelope.timestamp = narrow(envelope.timestamp as bigint);
   return envelope;

@@ -1,16 +1,19 @@
 // Keys, values and headers in the shapes that Kafka clients give them.
 
-import { type Input, toBytes, wrongType } from "../arguments.js";
+import { type Input, invalid, toBytes, wrongType } from "../arguments.js";
 
-/** A key, a value or a header's value, any of which Kafka allows to be null. */
+/** A header's value, which Kafka allows to be null. */
 export type Nullable = Input | null | undefined;
+
+/** A key or a value. Venice's are binary, so one that has become a string is already damaged. */
+export type Binary = Exclude<Nullable, string>;
 
 /** A `number`, or a `bigint` where that would not be exact. */
 export type Int64 = number | bigint;
 
 type ByName = Readonly<Record<string, Nullable | readonly Nullable[]>>;
 
-/** kafkajs's object, with arrays for duplicates; or a list of pairs or of such objects. */
+/** kafkajs's object, with arrays for duplicates; or a list of pairs or of one-key objects. */
 export type Headers = ByName | readonly (readonly [string, Nullable] | ByName)[];
 
 const HEADER_NAME = "vtp";
@@ -19,7 +22,10 @@ export function narrow(number: bigint): Int64 {
   return Number.isSafeInteger(Number(number)) ? Number(number) : number;
 }
 
-export function recordBytes(key: Nullable, value: Nullable): Record<string, Uint8Array | null> {
+export function recordBytes(key: Binary, value: Binary): Record<string, Uint8Array | null> {
+  for (const part of [key, value]) {
+    if (typeof part === "string") throw wrongType("a key or a value", "bytes", part);
+  }
   return { key: nullableBytes(key, "key"), value: nullableBytes(value, "value") };
 }
 
@@ -43,6 +49,13 @@ export function splitHeaders(headers: Headers | null | undefined): {
 function fromList(header: unknown, values: Nullable[]): ([string, Nullable] | ByName)[] {
   if (!Array.isArray(header)) {
     const others = fromObject(header, values);
+    // `{ key: "vtp", value }` would pass for two headers, neither of them vtp.
+    const count = Object.keys(header as ByName).length;
+    if (count > 1) {
+      throw invalid(
+        `a header in a list must be [name, value] or one { name: value }, found ${String(count)} keys`,
+      );
+    }
     return Object.keys(others).length > 0 ? [others] : [];
   }
   const [name, value] = header as [unknown, Nullable];

@@ -2,7 +2,7 @@
 
 import { type Bytes, copyBytes, toBytes } from "../arguments.js";
 import { call } from "../backend.js";
-import { type Nullable, plain, recordBytes } from "./kafka.js";
+import { type Binary, type Nullable, plain, recordBytes } from "./kafka.js";
 
 /** The values of `venice.writer.vtp.header.emission.mode`. */
 export type Mode = "SOS_AND_HB" | "SOS_ONLY" | "NONE";
@@ -48,8 +48,8 @@ export function shouldAttach(
 /** The headers to produce a record with, as kafkajs takes them: the schema if it is due. */
 export function headersFor(
   mode: Mode,
-  key: Nullable,
-  value: Nullable,
+  key: Binary,
+  value: Binary,
   schema: Nullable,
 ): Record<string, Bytes> {
   const bytes = toBytes(schema ?? "", "schema");

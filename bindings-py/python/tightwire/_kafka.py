@@ -14,10 +14,16 @@ _VTP_NAMES = {str: HEADER_NAME, bytes: HEADER_NAME.encode()}
 _PARTITION_EOF = -191  # librdkafka's code for the event at the end of a partition.
 
 
-def as_bytes(value: Any) -> bytes:
-    if isinstance(value, str):
-        return value.encode()
-    return value if isinstance(value, bytes) else memoryview(value).tobytes()
+def schema_bytes(schema: Any) -> bytes:
+    if isinstance(schema, bytes):
+        return schema
+    if isinstance(schema, str):
+        return schema.encode()
+    try:
+        return memoryview(schema).tobytes()
+    except TypeError:
+        found = type(schema).__name__
+        raise TypeError(f"expected a schema's JSON as bytes or str, found {found}") from None
 
 
 def split_headers(headers: Headers) -> tuple[list[bytes | None], list[tuple[str, Any]]]:
@@ -32,7 +38,7 @@ def split_headers(headers: Headers) -> tuple[list[bytes | None], list[tuple[str,
             raise TypeError(f"expected each header to be a (name, value) pair, found {found}")
         name, value = header
         if name == _VTP_NAMES[bytes if isinstance(name, bytes) else str]:
-            schemas.append(None if value is None else as_bytes(value))
+            schemas.append(None if value is None else schema_bytes(value))
         else:
             others.append((name, value))
     return schemas, others
@@ -53,6 +59,8 @@ def fields_of(record: Any) -> Fields | None:
             topic, headers = getattr(record, "topic", None), getattr(record, "headers", None)
             return topic, record.partition, record.offset, record.key, record.value, headers
         if isinstance(record, Mapping):
+            if "payload" in record and "value" not in record:
+                raise TypeError("a record has 'payload' for 'value': for kcat -J, call audit_dump")
             place = record.get("topic"), record.get("partition", 0), record["offset"]
             return *place, record["key"], record["value"], record.get("headers")
     except (AttributeError, KeyError) as missing:

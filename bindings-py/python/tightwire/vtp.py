@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
-from ._kafka import Headers, as_bytes, fields_of, split_headers
+from ._kafka import Headers, fields_of, schema_bytes, split_headers
 from ._native import vtp as _native
 from ._native.vtp import DEFAULT_MAX_LISTED, HEADER_NAME, Envelope, peek, should_attach
 
@@ -66,7 +66,7 @@ def headers_for(
     mode: Mode | str, key: Buffer | None, value: Buffer | None, schema: Buffer | str | None
 ) -> list[tuple[str, bytes]]:
     """The headers to produce a record with: the schema if it is due, or none."""
-    schema = b"" if schema is None else as_bytes(schema)
+    schema = b"" if schema is None else schema_bytes(schema)
     return [(HEADER_NAME, schema)] if _native.gets_header(mode, key, value, schema) else []
 
 
@@ -95,7 +95,7 @@ class SchemaCache:
         self._resolver = _native.Resolver(list(known_versions))
         self._schemas: dict[int, bytes] = {}
         if isinstance(known_versions, Mapping):
-            self._schemas = {version: as_bytes(text) for version, text in known_versions.items()}
+            self._schemas = {v: schema_bytes(schema) for v, schema in known_versions.items()}
         self._lock = threading.Lock()
 
     def resolve(
@@ -106,14 +106,15 @@ class SchemaCache:
         with self._lock:
             version, status, warning = self._resolver.resolve(key, value, schemas)
             if status == "learned":
-                self._schemas[version] = as_bytes(schemas[-1])
+                self._schemas[version] = schema_bytes(schemas[-1])
             return Resolution(status, version, self._schemas.get(version), others, warning)
 
     def forget(self, version: int) -> bool:
         """Drop a version, learned or built in, so that its next header counts."""
         with self._lock:
+            was_there = self._resolver.forget(version)
             self._schemas.pop(version, None)
-            return self._resolver.forget(version)
+            return was_there
 
 
 class Audit:
