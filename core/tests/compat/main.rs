@@ -2,3 +2,4 @@
 //! if it fails, so does some user's.
 
 mod clickhouse;
+mod vtp;
