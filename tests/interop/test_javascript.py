@@ -69,3 +69,13 @@ def test_damaged_zstd_blocks_end_much_as_in_python_on_wasm():
             missed += "sha256" in found
             assert "sha256" in found or found in refusals
     assert missed < len(bodies) / 100
+
+
+def test_a_zstd_window_too_large_for_wasm_is_an_error():
+    """33 KB that declare 1 GiB of output and of window, and hold a little more."""
+    header = bytes.fromhex("28b52ffd00a0")
+    run_of_zeros = (128 << 10 << 3 | 0b010).to_bytes(3, "little") + b"\0"
+    frame = header + run_of_zeros * 8200 + b"\1\0\0"
+    bodies = [plain_blocks.block(plain_blocks.ZSTD, frame, 1 << 30), clickhouse.compress(b"rows")]
+    expected = [{"code": "LIMIT_EXCEEDED", "offset": 0}, vectors.digest(b"rows")]
+    assert outcomes_in_javascript(bodies, "wasm") == expected
