@@ -129,8 +129,9 @@ impl<Hasher: BuildHasher + Default> State<Hasher> {
     }
 
     fn insert(&mut self, hash: u64, key: &[u8], row: &[u8]) -> Result<(), Full> {
-        let table_doubles = self.series.len() == self.series.capacity();
-        let table_bytes = self.series.allocation_size() << u8::from(table_doubles);
+        // A full table is copied into one of twice its size, so for a moment there are both.
+        let is_full = self.series.len() == self.series.capacity();
+        let table_bytes = self.series.allocation_size() * if is_full { 3 } else { 1 };
         reserve(&mut self.arena, key.len() + row.len(), table_bytes, &self.options)?;
         let needed = table_bytes + self.arena.len();
         self.series.try_reserve(1, |series| series.hash).map_err(|_| Full { needed })?;
@@ -184,6 +185,22 @@ mod tests {
             state.exchange(state.hash(&[name]), &[name], &row, &mut lagged).unwrap();
         }
         assert!(lagged[0].iter().map(|cell| cell.unwrap()[0]).eq(0..100));
+    }
+
+    #[test]
+    fn the_limit_holds_while_the_table_doubles() {
+        for max_state_bytes in (1000..20_000).step_by(500) {
+            let mut state = <State>::new(Options { offset: 1, max_state_bytes });
+            for key in (0u32..).map(u32::to_le_bytes) {
+                let old = state.series.allocation_size();
+                if state.exchange(state.hash(&key), &key, &[0], &mut []).is_err() {
+                    break;
+                }
+                let new = state.series.allocation_size();
+                let tables = if new == old { new } else { old + new };
+                assert!(tables + state.arena.len() <= max_state_bytes);
+            }
+        }
     }
 
     #[test]
