@@ -3,6 +3,7 @@
 import concurrent.futures
 import gc
 import json
+import math
 import sys
 
 import duckdb
@@ -144,6 +145,30 @@ def test_a_sliced_struct_is_a_stream_of_its_own_rows():
     assert found.select(["v", "v_lag"]).to_pydict() == {"v": [6, 7, None], "v_lag": [None, 6, None]}
 
 
+def test_a_struct_with_a_null_is_not_a_stream_of_rows():
+    rows = pa.chunked_array([[None, *TABLE.to_pylist()]])
+    assert pa.table(lag(rows.slice(1)))["v_lag"].to_pylist() == LAGGED
+    with pytest.raises(ValueError, match=r"^CORRUPT: .* a NULL for a row"):
+        pa.table(lag(rows))
+
+
+def test_a_null_column_gets_from_polars_to_duckdb():
+    stream = lag(pl.DataFrame(TABLE).with_columns(nothing=None))
+    found = duckdb.connect().from_arrow(stream).select("nothing, v_lag").fetchall()
+    assert found == [(None, each) for each in LAGGED]
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_the_orders_in_which_polars_and_duckdb_put_nan_where_we_do(descending):
+    frame = pl.DataFrame({"t": [1.0, None, math.nan, 2.0], "v": range(4)})
+    key = "t DESC NULLS FIRST" if descending else "t ASC NULLS LAST"
+    for rows in (
+        frame.sort("t", descending=descending, nulls_last=not descending),
+        duckdb.connect().from_arrow(frame.to_arrow()).order(key),
+    ):
+        assert len(pa.table(lag(rows, partition_by=None, order_by=key, sorted_by=key))) == 4
+
+
 def test_polars_on_both_sides():
     frame = pl.DataFrame(TABLE).with_columns(
         pl.col("k").cast(pl.Categorical), wide=pl.lit(2**100, pl.Int128), nothing=None
@@ -179,6 +204,18 @@ def test_spellings_of_a_sort_key(key):
     assert pa.table(stream)["v_lag"].to_pylist() == [None, 1, 2]
 
 
+@pytest.mark.parametrize("keys", [{"t": "desc"}, {"t"}, [1], [()], [pl.col("t")]], ids=str)
+def test_what_is_not_a_list_of_sort_keys(keys):
+    with pytest.raises(TypeError, match=r"^expected .* sort key"):
+        lag(order_by=keys)
+
+
+def test_a_name_that_is_not_utf8_is_refused():
+    schema = TABLE.schema.append(pa.field("s", pa.struct([pa.field(b"gr\xf6sse", pa.int8())])))
+    with pytest.raises(tightwire.DataError, match=r'names in UTF-8, found "gr\\xf6sse"'):
+        lag(pa.RecordBatchReader.from_batches(schema, []))
+
+
 def test_defaults_by_column():
     found = pa.table(lag(values=["v", "k", "t"], default={"v": 0, "k": "none"}))
     assert found.select(["v_lag", "k_lag", "t_lag"]).to_pylist()[0] == {
@@ -201,6 +238,7 @@ UNION = pa.UnionArray.from_sparse(pa.array([0] * 4, pa.int8()), [pa.array(range(
         ({"source": TABLE.append_column("k", TABLE["k"])}, 'expected one column "k", found 2'),
         ({"source": TABLE.append_column("v_lag", TABLE["v"])}, 'already has a column "v_lag"'),
         ({"source": TABLE["v"]}, "found a single column"),
+        ({"source": TABLE.replace_schema_metadata({"a": b"\x80"})}, "metadata on the schema"),
         ({"sorted_by": ["m", "t DESC"]}, "cannot stream"),
         ({"order_by": [("t", "down")]}, "found 'down'"),
         ({"values": []}, "at least one value column"),

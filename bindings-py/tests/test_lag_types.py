@@ -108,6 +108,15 @@ def test_as_a_value(kind):
     assert found.to_pylist() == [None, None, *values[:-2]]
 
 
+@pytest.mark.parametrize("kind", SAMPLES, ids=str)
+def test_in_a_slice_of_a_slice(kind):
+    values = [*SAMPLES[kind], None] * 12
+    inner = pa.StructArray.from_arrays([pa.array(values, kind)[3:]], ["x"])[2:]
+    rows = pa.StructArray.from_arrays([inner, pa.array(range(len(inner)))], ["s", "n"])
+    found = lagged(pa.chunked_array([rows[4:]]), "s")
+    assert found.to_pylist() == [None, *({"x": value} for value in values[9:-1])]
+
+
 @pytest.mark.parametrize("kind", [kind for kind in SAMPLES if SAMPLES[kind]], ids=str)
 def test_as_a_sort_column(kind):
     cells = [*SAMPLES[kind], None]

@@ -24,7 +24,7 @@ def lag(
     stream: ArrowStream,
     *,
     values: str | Iterable[str],
-    partition_by: str | Iterable[str],
+    partition_by: str | Iterable[str] | None,
     order_by: str | Iterable[str | Sequence[str]],
     sorted_by: str | Iterable[str | Sequence[str]],
     offset: int = 1,
@@ -46,7 +46,7 @@ def lag(
     return LagStream(
         stream,
         _defaults(_columns(values), default),
-        _columns(partition_by),
+        [] if partition_by is None else _columns(partition_by),
         _sort_keys(order_by),
         _sort_keys(sorted_by),
         offset,
@@ -67,14 +67,20 @@ def _defaults(values: list[str], default: object) -> list[tuple[str, object]]:
 
 
 def _sort_keys(keys: str | Iterable[str | Sequence[str]]) -> list[str | tuple[str, bool, bool]]:
-    listed = [keys] if isinstance(keys, str) else keys
-    return [key if isinstance(key, str) else _sort_key(*key) for key in listed]
+    # Iterating over a dict would drop its directions, and a set has no order.
+    if isinstance(keys, dict | set | frozenset):
+        raise TypeError(f"expected a list of sort keys, found {keys!r}")
+    return [keys] if isinstance(keys, str) else list(map(_sort_key, keys))
 
 
-def _sort_key(
-    column: str, direction: str = "asc", nulls: str = "nulls last"
-) -> tuple[str, bool, bool]:
-    return column, _meaning(direction, _DESCENDING), _meaning(nulls, _NULLS_FIRST)
+def _sort_key(key: str | Sequence[str]) -> str | tuple[str, bool, bool]:
+    if isinstance(key, str):
+        return key
+    if not isinstance(key, tuple | list) or not 1 <= len(key) <= 3:
+        raise TypeError(f'expected a sort key such as "t DESC" or ("t", "desc"), found {key!r}')
+    direction = key[1] if len(key) > 1 else "asc"
+    nulls = key[2] if len(key) > 2 else "nulls last"
+    return key[0], _meaning(direction, _DESCENDING), _meaning(nulls, _NULLS_FIRST)
 
 
 def _meaning(word: str, meanings: dict[str, bool]) -> bool:

@@ -96,7 +96,7 @@ impl Array<'_> {
 }
 
 #[inline]
-fn bit(bits: &[u8], slot: usize) -> Option<bool> {
+pub fn bit(bits: &[u8], slot: usize) -> Option<bool> {
     Some(bits.get(slot / 8)? >> (slot % 8) & 1 == 1)
 }
 

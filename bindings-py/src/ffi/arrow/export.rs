@@ -120,7 +120,7 @@ fn new_array(
     null_count: usize,
     buffers: Vec<*const u8>,
     mut children: Vec<ArrowArray>,
-    memory: impl Send,
+    memory: impl Send + 'static,
 ) -> ArrowArray {
     let mut child_pointers: Vec<_> = children.iter_mut().map(ptr::from_mut).collect();
     let mut array = ArrowArray::RELEASED;

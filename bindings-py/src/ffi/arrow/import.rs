@@ -1,6 +1,6 @@
 //! Takes a producer's stream, and turns its pointers into slices.
 
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_char, c_int};
 use std::sync::Arc;
 use std::{ptr, slice};
 
@@ -12,7 +12,7 @@ use tightwire::{Error, ErrorCode};
 
 use super::{ArrowArray, ArrowArrayStream, Failure, RecordBatch, STREAM_CAPSULE};
 use crate::error::Result;
-use crate::lag::array::{Array, index_at};
+use crate::lag::array::{Array, bit, index_at};
 use crate::lag::layout::{Layout, Shape, VIEW_WIDTH};
 
 const UNKNOWN_COUNT: i64 = -1;
@@ -45,6 +45,7 @@ impl Source {
         if let Err(Failure { message, .. }) = stream.check(errno) {
             return refuse(format!("the input has no schema: {message}"));
         }
+        require_utf8(&schema)?;
         if schema.format() != "+s" {
             return refuse("expected a stream of record batches, found a single column".into());
         }
@@ -71,8 +72,12 @@ impl Source {
         if batch.release.is_none() {
             return Ok(None);
         }
-        if batch.n_children as usize != self.layouts.len() || batch.null_count > 0 {
+        if batch.n_children as usize != self.layouts.len() {
             return Err(malformed().into());
+        }
+        if batch.has_nulls() {
+            let message = "expected record batches, found a struct column with a NULL for a row";
+            return Err(Error::new(ErrorCode::Corrupt, message).into());
         }
         // The columns share the whole batch, since not every producer's outlive their parent.
         let batch = Arc::new(batch);
@@ -86,12 +91,40 @@ impl Source {
                 column.length = batch.length;
                 column.null_count = if column.null_count == 0 { 0 } else { UNKNOWN_COUNT };
             }
+            // Polars gives the null type a buffer, which the format forbids and DuckDB refuses.
+            if let Some(Layout { shape: Shape::Null, .. }) = self.layouts[index] {
+                column.n_buffers = 0;
+            }
             Some(column)
         };
         let columns = (0..self.layouts.len()).map(column).collect::<Option<_>>();
         let (len, layouts) = (batch.length as usize, Arc::clone(&self.layouts));
         Ok(Some(RecordBatch { len, columns: columns.ok_or_else(malformed)?, layouts }))
     }
+}
+
+/// arrow-schema panics on a name that is not UTF-8, and cannot copy such metadata.
+fn require_utf8(schema: &FFI_ArrowSchema) -> tightwire::Result<()> {
+    // SAFETY: the specification's struct starts with its format and its name, each null or text.
+    let texts = unsafe {
+        let texts = ptr::from_ref(schema).cast::<[*const c_char; 2]>().read();
+        texts.into_iter().filter(|text| !text.is_null()).map(|text| CStr::from_ptr(text))
+    };
+    for text in texts {
+        text.to_str().map_err(|_| {
+            Error::invalid_argument(format_args!("expected names in UTF-8, found {text:?}"))
+        })?;
+    }
+    if schema.metadata().is_err() {
+        let owner = match schema.name() {
+            None | Some("") => "the schema".into(),
+            Some(name) => format!("{name:?}"),
+        };
+        return Err(Error::invalid_argument(format_args!(
+            "expected metadata in UTF-8, found binary metadata on {owner}: remove it first"
+        )));
+    }
+    schema.children().chain(schema.dictionary()).try_for_each(require_utf8)
 }
 
 impl ArrowArrayStream {
@@ -121,6 +154,14 @@ impl RecordBatch {
 }
 
 impl ArrowArray {
+    /// For a struct. Its producer may have left the count unknown.
+    fn has_nulls(&self) -> bool {
+        let mut slots = self.offset as usize..(self.offset + self.length) as usize;
+        // SAFETY: a struct's first buffer is null, or has a bit for each slot.
+        let validity = unsafe { self.buffer(0, slots.end.div_ceil(8)) }.unwrap_or_default();
+        self.null_count != 0 && slots.any(|slot| bit(validity, slot) == Some(false))
+    }
+
     fn child(&self, index: usize) -> Option<&Self> {
         if index >= self.n_children as usize {
             return None;

@@ -2,6 +2,9 @@
 //!
 //! Columns that are only passed on are never parsed, so they may be of any type and are not copied.
 //! As every consumer of this interface must, we trust a producer's pointers and lengths.
+//!
+//! arrow-array's streams would not do: they parse every column, and put their own words before an
+//! error's code.
 
 mod export;
 mod import;
@@ -70,7 +73,7 @@ impl ArrowArray {
     };
 
     /// An array with the fields of `self`, whose pointers `owner` keeps valid.
-    fn owned_by<Owner>(&self, owner: Owner) -> Self {
+    fn owned_by<Owner: 'static>(&self, owner: Owner) -> Self {
         unsafe extern "C" fn release<Owner>(array: *mut ArrowArray) {
             // SAFETY: an array is released once, and its private data is the box made below.
             unsafe {
