@@ -19,7 +19,8 @@ from support.paths import TOOLS
 from support.process import peak_memory
 
 CONTENDERS = pathlib.Path(__file__).with_name("lag_contenders.py")
-NAMES = ["tightwire", "tightwire_default_pool", "chdb", "duckdb", "polars", "polars_by_metric"]
+OURS = ["tightwire", "tightwire_default_pool", "tightwire_2048_rows", "tightwire_default_reader"]
+NAMES = [*OURS, "chdb", "duckdb", "polars", "polars_by_metric"]
 ROWS, METRICS, ROW_GROUP = 3_000_000, 10, 100_000
 LABELS = ["cluster", "namespace", "service", "pod", "container", "node", "zone", "version"]
 

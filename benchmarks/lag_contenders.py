@@ -12,15 +12,30 @@ def tightwire(path):
     return tightwire_default_pool(path)
 
 
-def tightwire_default_pool(path):
+def tightwire_default_pool(path, batch_size=1024):
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
+    return sum_of_deltas(file, file.iter_batches(batch_size, use_threads=False))
+
+
+def tightwire_2048_rows(path):
+    return tightwire_default_pool(path, 2048)
+
+
+def tightwire_default_reader(path):
+    import pyarrow.parquet as pq
+
+    file = pq.ParquetFile(path)
+    return sum_of_deltas(file, file.iter_batches())
+
+
+def sum_of_deltas(file, batches):
     import pyarrow as pa
     import pyarrow.compute as pc
-    import pyarrow.parquet as pq
 
     from tightwire import lag
 
-    file = pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)
-    batches = file.iter_batches(1024, use_threads=False)
     stream = lag(
         pa.RecordBatchReader.from_batches(file.schema_arrow, batches),
         values="value",
