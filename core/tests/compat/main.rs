@@ -2,4 +2,5 @@
 //! if it fails, so does some user's.
 
 mod clickhouse;
+mod lag;
 mod vtp;
