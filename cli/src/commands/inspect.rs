@@ -41,6 +41,9 @@ pub struct Args {
 pub fn run(args: Args) -> Result {
     let Args { files, json, extract, spelling, max_output, max_nodes, reader_version } = args;
     let max_nodes = max_nodes.unwrap_or(if json { DEFAULT_MAX_NODES } else { MAX_NODES_IN_TEXT });
+    if let Some(metadata) = files.file.as_ref().and_then(|path| path.metadata().ok()) {
+        Inspection::check_len(metadata.len())?;
+    }
     let (input, mut output) = files.open()?;
     let mut bytes = Vec::new();
     input.take(MAX_INPUT as u64 + 1).read_to_end(&mut bytes)?;

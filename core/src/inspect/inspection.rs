@@ -31,8 +31,11 @@ impl<'a> Inspection<'a> {
         if options.reader_version == Some(0) {
             return Err(Error::invalid_argument("reader_version must be 1 to 255, found 0"));
         }
-        let Reading { bytes, spelling, fault } = paste::read(&input, options.spelling);
+        let Reading { bytes, spelling, mut fault } = paste::read(&input, options.spelling);
         let Detected { unwrapped, findings, mut analysis } = detect(&bytes, options);
+        if let Some(fault) = fault.as_mut().filter(|_| unwrapped.is_some()) {
+            fault.offset = None;
+        }
         let (bytes, skipped) = match (unwrapped, bytes) {
             (Some(body), _) | (None, Cow::Owned(body)) => (Cow::Owned(body), 0),
             (None, Cow::Borrowed(end)) => {
@@ -88,7 +91,9 @@ impl<'a> Inspection<'a> {
         let state = match (severity, code) {
             (Severity::Warning, _) => "is valid, but",
             (_, Code::ServerException) => "holds an error:",
-            (_, Code::LimitExceeded | Code::SeveralValues) => "was not read in full:",
+            (_, Code::LimitExceeded | Code::SeveralValues) => "was not read in full because",
+            (_, Code::IncompletePaste) => "is incomplete:",
+            _ if message.contains(": ") => "is faulty because",
             _ => "is faulty:",
         };
         let mut clause = message.clone();

@@ -18,6 +18,7 @@ mod charset;
 mod clickhouse;
 mod detect;
 mod finding;
+mod gzip;
 mod inspection;
 mod mysql;
 mod paste;

@@ -1,6 +1,6 @@
 //! Judges how clearly some bytes are one of our formats, to choose among readings of a paste.
 
-use super::{charset, clickhouse, mysql, position, unknown, venice};
+use super::{charset, clickhouse, gzip, mysql, position, unknown, venice};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Match {
@@ -14,7 +14,7 @@ pub(super) enum Match {
 }
 
 pub(super) fn certainty(bytes: &[u8]) -> Match {
-    match plain_certainty(bytes) {
+    match plain_certainty(bytes).max(gzip::certainty(bytes)) {
         Match::None if unknown::has_magic(bytes) || charset::is_suspected(bytes) => Match::Hinted,
         certainty => certainty,
     }

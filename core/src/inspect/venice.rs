@@ -85,13 +85,16 @@ fn field_node(bytes: &[u8], Field { name, range, number, meaning }: Field) -> No
 /// The fields that say most about a record, in a line.
 fn headline(fields: &[Node]) -> String {
     let mut line = String::new();
-    let labels =
-        ["Protocol version", "Type", "Message type", "Control type", "Segment", "Sequence"];
-    for Node { label, value, .. } in fields.iter().filter(|field| labels.contains(&&*field.label)) {
+    for Node { label, value, .. } in fields {
         let comma = if line.is_empty() { "" } else { ", " };
-        let _ = match value.split_once('(') {
-            Some((_, meaning)) => write!(line, "{comma}{}", meaning.trim_end_matches(')')),
-            None => write!(line, "{comma}{} {value}", label.to_ascii_lowercase()),
+        let meaning = value.split_once('(').map(|(_, meaning)| meaning.trim_end_matches(')'));
+        let _ = match (label.as_str(), meaning) {
+            ("Type" | "Message type" | "Control type" | "Producer GUID", Some(meaning)) => {
+                write!(line, "{comma}{meaning}")
+            }
+            ("Protocol version", _) => write!(line, "{comma}version {value}"),
+            ("Sequence", _) => write!(line, "{comma}sequence {value}"),
+            _ => Ok(()),
         };
     }
     line
@@ -154,7 +157,7 @@ fn add_problems(
             let line = problem.line.unwrap_or_default();
             let is_cut = problem.message.starts_with(ErrorCode::Truncated.as_str());
             let code = if code == Code::Corrupt && is_cut { Code::Truncated } else { code };
-            let message = format_args!("Line {line}: {}.", problem.message);
+            let message = format_args!("Line {line} has a fault ({}).", problem.message);
             let finding = Finding::new(code, start_of_line(line), message);
             let is_mild = code == Code::MissingHeader;
             analysis.findings.push(if is_mild { finding.into_warning() } else { finding });

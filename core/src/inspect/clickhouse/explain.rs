@@ -29,9 +29,19 @@ pub(super) enum WrongSize {
     BigEndian,
 }
 
-/// The searches, which share a budget so that their time stays linear in the body.
+/// How many more bytes a kind of search may hash, so that time stays linear in the body.
+struct Budget(u64);
+
+impl Budget {
+    fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.0 = self.0.checked_sub(bytes as u64)?;
+        Some(())
+    }
+}
+
 pub(super) struct Search {
-    bytes_left: u64,
+    for_flips: Budget,
+    for_framing: Budget,
     copy: Vec<u8>,
 }
 
@@ -64,18 +74,19 @@ pub(super) fn wrong_hash(block: &[u8]) -> Option<WrongHash> {
 
 impl Search {
     pub fn new(body_len: usize) -> Self {
-        const ALWAYS: u64 = 8 * (MAX_FLIP_SEARCH * MAX_FLIP_SEARCH) as u64;
-        Self { bytes_left: ALWAYS + 4 * body_len as u64, copy: Vec::new() }
+        // The longest block's every bit, and some more for its header.
+        let for_flips = Budget(9 * (MAX_FLIP_SEARCH * MAX_FLIP_SEARCH) as u64);
+        Self { for_flips, for_framing: Budget((16 << 20) + 8 * body_len as u64), copy: Vec::new() }
     }
 
-    fn afford(&mut self, bytes: u64) -> Option<()> {
-        self.bytes_left = self.bytes_left.checked_sub(bytes)?;
-        Some(())
+    /// Counts bytes that were read on a size's word and turned out to be no block.
+    pub fn waste(&mut self, bytes: usize) {
+        self.for_framing.0 = self.for_framing.0.saturating_sub(bytes as u64);
     }
 
     /// Whether the checksum, right or wrong in a known way, was computed over just this block.
     fn is_vouched_for(&mut self, block: &[u8]) -> bool {
-        self.afford(block.len() as u64).is_some()
+        self.for_framing.spend(block.len()).is_some()
             && (is_correct(block) || wrong_hash(block).is_some_and(|how| how != WrongHash::Zero))
     }
 
@@ -110,7 +121,7 @@ impl Search {
             let header = Header::parse(&bytes).ok().filter(|it| it.block_len() <= MAX_BLOCK_LEN)?;
             let block = rest.get(..header.block_len())?;
             // Copying and set-up cost more than hashing, on the shortest blocks most of all.
-            self.afford(4 * block.len() as u64 + 1024)?;
+            self.for_flips.spend(2 * block.len() + 1024)?;
             self.copy.clear();
             self.copy.extend_from_slice(block);
             self.copy[..HEADER_LEN].copy_from_slice(&bytes);
@@ -125,7 +136,7 @@ impl Search {
             return Some(difference.trailing_zeros());
         }
         let bits = (block.len() <= MAX_FLIP_SEARCH).then_some(HEADER_LEN * 8..block.len() * 8)?;
-        self.afford((bits.len() * block.len().max(256)) as u64 * 7 / 8)?;
+        self.for_flips.spend(bits.len() * block.len().max(256))?;
         self.copy.clear();
         self.copy.extend_from_slice(block);
         bits.into_iter().find_map(|bit| {
@@ -139,12 +150,12 @@ impl Search {
     /// Where the next block that its checksum vouches for starts, past the first byte of `rest`.
     pub fn next_block(&mut self, rest: &[u8]) -> Option<usize> {
         let methods = rest.get(METHOD_AT + 1..)?;
-        (self.bytes_left >= methods.len() as u64).then_some(())?;
+        (self.for_framing.0 >= methods.len() as u64).then_some(())?;
         let found = memchr::memchr3_iter(0x82, 0x90, 0x02, methods).map(|at| at + 1).find(|&at| {
             starts_like_block(&rest[at..])
                 && Block::parse(&rest[at..]).is_ok_and(|block| self.is_vouched_for(block.bytes))
         });
-        self.bytes_left = self.bytes_left.saturating_sub(found.unwrap_or(rest.len()) as u64);
+        self.waste(found.unwrap_or(rest.len()));
         found
     }
 }

@@ -92,12 +92,21 @@ pub(crate) fn has_traces_of_header(bytes: &[u8]) -> bool {
     !has_magic && header.iter().filter(|&&next| next == 0).count() >= 2
 }
 
+fn verified_block(bytes: &[u8]) -> Option<Block<'_>> {
+    Block::parse(bytes).ok().filter(|block| block.verify_checksum().is_ok())
+}
+
 pub(crate) fn certainty(bytes: &[u8]) -> Match {
     if !starts_like_block(bytes) {
-        return if first_block(bytes).is_some() { Match::Hinted } else { Match::None };
+        let Some(start) = first_block(bytes) else { return Match::None };
+        return if verified_block(&bytes[start..]).is_some() {
+            Match::Likely
+        } else {
+            Match::Hinted
+        };
     }
     let mut rest = bytes;
-    while let Some(block) = Block::parse(rest).ok().filter(|it| it.verify_checksum().is_ok()) {
+    while let Some(block) = verified_block(rest) {
         rest = &rest[block.bytes.len()..];
     }
     if rest.is_empty() { Match::Sound } else { Match::Likely }

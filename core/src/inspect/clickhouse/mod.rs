@@ -23,6 +23,7 @@ use super::analysis::{Analysis, Parts};
 use super::finding::{Code, Finding};
 use super::words::{self, Count, Excerpt, Ratio};
 use super::{Content, Format};
+use crate::clickhouse::block::HEADER_LEN;
 use crate::clickhouse::reply::Exception;
 use crate::{Error, ErrorCode, Result};
 
@@ -74,6 +75,7 @@ fn describe(Walk { body, mut parts, mut findings, payloads, .. }: Walk<'_>) -> A
     let (raw, wire) = (payloads.size, body.len() as u64);
     let is_complete = parts.iter().all(|part| match part.kind {
         Kind::Block => part.packing.is_some() || part.raw_len == 0,
+        Kind::Stray => part.range.len() <= HEADER_LEN,
         kind => kind != Kind::CutBlock,
     });
     Analysis {

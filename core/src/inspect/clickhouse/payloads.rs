@@ -77,7 +77,7 @@ impl Payloads {
         } else if raw_len == 0 {
             add_error(Code::EmptyBlock, 0, format_args!("is empty, which current servers refuse"));
         } else if raw_len > self.max_output.min(MAX_SIZE) || raw_len as u64 > self.bytes_left {
-            let what = format_args!("is not decoded: its {} pass the limit", words::bytes(raw_len));
+            let what = format_args!("holds {}, which is past the limit", words::bytes(raw_len));
             add_error(Code::LimitExceeded, RAW_SIZE_AT, what);
         } else if let Err(failure) = self.decode(body, part, Packing::Bare) {
             match (part.suspected_packing(body), failure) {

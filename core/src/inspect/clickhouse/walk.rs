@@ -74,9 +74,7 @@ impl<'a> Walk<'a> {
             ..Part::other(Kind::Block, at..at + len)
         };
         let framed = claims.block(rest);
-        // Hashing as far as noise claims would take quadratic time.
-        let is_credible = claims.has_known_method() || self.number == 1 && at == 0;
-        let framed = framed.filter(|block| is_credible || is_boundary(rest, block.len()));
+
         if let Some(block) = framed {
             if explain::is_correct(block) {
                 return Some(Part { is_faulty: false, ..part(block.len(), Checksum::Correct) });
@@ -86,6 +84,7 @@ impl<'a> Walk<'a> {
                 self.add_wrong_hash(mistake, at);
                 return Some(part(block.len(), Checksum::Wrong));
             }
+            self.search.waste(block.len());
         }
 
         if let Some((mistake, len)) = self.search.wrong_size(rest, &claims) {
@@ -123,7 +122,7 @@ impl<'a> Walk<'a> {
             return false;
         }
         let cause = match block.len() {
-            ..=MAX_FLIP_SEARCH => "and no known mistake explains it",
+            ..=MAX_FLIP_SEARCH => "for no reason that was found",
             _ => "and is too long to search for a flipped bit",
         };
         self.add(Code::ChecksumMismatch, at, format_args!("does not match its checksum, {cause}"));

@@ -74,7 +74,8 @@ impl Value<'_> {
         let (declared, found) = (field as usize & MAX_LENGTH, self.inflated.content.len());
         let mismatch = |outcome: &str| {
             let (declared, found) = (words::bytes(field as usize), Grouped(found as u64));
-            let message = format_args!("The value declares {declared} but holds {found}{outcome}.");
+            let message =
+                format_args!("The value declares {declared} for content of {found}{outcome}.");
             Finding::new(Code::LengthMismatch, Some(0), message)
         };
         if field as usize == found {

@@ -17,7 +17,7 @@ impl Value<'_> {
             let value = format_args!("{}", words::bytes(field as usize));
             nodes.push(Node::new("Length", 0..LENGTH_LEN, value));
         }
-        nodes.push(self.stream_node(position));
+        nodes.extend(self.stream_nodes(position).into_iter().flatten());
         let mut end = self.stream().end;
         if self.has_dot() {
             let value = format_args!("keeps a CHAR column from trimming the space before it");
@@ -31,7 +31,7 @@ impl Value<'_> {
         nodes
     }
 
-    fn stream_node(&self, position: Option<Node>) -> Node {
+    fn stream_nodes(&self, position: Option<Node>) -> [Option<Node>; 3] {
         let (stream, decoded) = (self.stream(), self.inflated.content.len());
         let mut data = stream.clone();
         let (mut header, mut trailer) = (None, None);
@@ -40,7 +40,7 @@ impl Value<'_> {
             let field = &self.bytes[stream.start..data.start];
             let level = ["fastest", "fast", "default", "best"][usize::from(field[1] >> 6)];
             let value = format_args!("{}: deflate, {level} level", Hex(field));
-            header = Some(Node::new("Header", stream.start..data.start, value));
+            header = Some(Node::new("zlib header", stream.start..data.start, value));
             if matches!(self.inflated.stop, Stop::End | Stop::Checksum) {
                 data.end -= TRAILER_LEN;
                 let stored = Hex(&self.bytes[data.end..stream.end]);
@@ -49,12 +49,10 @@ impl Value<'_> {
                 trailer = Some(Node::new("Adler-32", data.end..stream.end, value));
             }
         }
-        let value = format_args!("{} of content", words::bytes(decoded));
+        let ratio = Ratio { raw: decoded as u64, wire: self.bytes.len() as u64 };
+        let value = format_args!("{} of content, ratio {ratio}", words::bytes(decoded));
         let mut data = Node::new("Deflate data", data, value).with(position.into_iter().collect());
         data.pin_children();
-        let ratio = Ratio { raw: decoded as u64, wire: self.bytes.len() as u64 };
-        let value = format_args!("{}, ratio {ratio}", words::bytes(stream.len()));
-        Node::new("Stream", stream, value)
-            .with([header, Some(data), trailer].into_iter().flatten().collect())
+        [header, Some(data), trailer]
     }
 }

@@ -52,12 +52,11 @@ impl<'a> Value<'a> {
             let most = stream.len().saturating_mul(MAX_RATIO);
             let found = if zlib::has_header(stream) {
                 attempt(Wrapper::Zlib).filter(|value| starts_like_value(bytes) || value.is_real())
-            } else if stream.starts_with(GZIP_MAGIC) {
-                attempt(Wrapper::Gzip).filter(Self::is_real)
             } else if lengths.iter().any(|length| (1..=most).contains(length)) {
-                attempt(Wrapper::Raw).filter(|value| {
-                    value.inflated.stop == Stop::End
-                        && lengths.contains(&value.inflated.content.len())
+                let wrapper =
+                    if stream.starts_with(GZIP_MAGIC) { Wrapper::Gzip } else { Wrapper::Raw };
+                attempt(wrapper).filter(|Self { inflated, .. }| {
+                    inflated.stop == Stop::End && lengths.contains(&inflated.content.len())
                 })
             } else {
                 None

@@ -173,7 +173,19 @@ fn runs(text: &[u8], belongs: fn(u8) -> bool, joins: fn(&[u8], &[u8]) -> bool) -
 pub(super) fn fields(text: &[u8]) -> Cells<'_> {
     let mut cells = Cells::default();
     for line in text.split_inclusive(|&next| next == b'\n').take(MAX_CELLS) {
-        without_line_ending(line).split(|&next| next == b'\t').for_each(|field| cells.add(field));
+        line.strip_suffix(b"\n")
+            .unwrap_or(line)
+            .split(|&next| next == b'\t')
+            .for_each(|field| cells.add(field));
+    }
+    cells
+}
+
+/// As [`fields`], less blanks that are more likely to be padding than data.
+pub(super) fn trimmed_fields(text: &[u8]) -> Cells<'_> {
+    let mut cells = Cells::default();
+    for field in text.split(|next| matches!(next, b'\n' | b'\t')).take(MAX_CELLS) {
+        cells.add(field.trim_ascii());
     }
     cells
 }
@@ -194,12 +206,10 @@ pub(super) fn table_cells(text: &[u8]) -> Cells<'_> {
     cells
 }
 
-/// All of the text, for a value that may itself begin or end with blanks, or follow a heading.
+/// All of the text, for a value that may itself begin or end with blanks, or hold tabs.
 pub(super) fn unframed(text: &[u8]) -> Cells<'_> {
     let mut cells = Cells::default();
     cells.add(without_line_ending(text));
-    cells.add(text.strip_suffix(b"\n").unwrap_or_default());
-    cells.add(text.trim_ascii());
     cells
 }
 

@@ -11,6 +11,9 @@ use super::spelling::{Decoded, Decoding};
 /// The most bytes that the `*` lines of one dump may stand for.
 pub(super) const MAX_REPEATED: usize = 16 << 20;
 
+/// The digits in an offset of `od` and of plain `hexdump`.
+const UNIX_OFFSET_LEN: usize = 7;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum ByteOrder {
     AsWritten,
@@ -20,7 +23,7 @@ pub(super) enum ByteOrder {
 /// Whether the first line is one of 16-bit words, in the style of plain `hexdump` and `od`.
 pub(super) fn looks_swapped(text: &[u8]) -> bool {
     lines(text).find_map(split_offset).is_some_and(|(offset, groups)| {
-        offset.len() == 7 && groups[..].starts_with(b" ") && word(&groups[1..]).len() >= 4
+        offset.len() == UNIX_OFFSET_LEN && word(groups.trim_ascii_start()).len() >= 4
     })
 }
 
@@ -55,7 +58,8 @@ fn decode_in_radix(text: &[u8], order: ByteOrder, radix: u32) -> Option<Decoded>
             }
             continue;
         };
-        let offset = number(offset, radix)?;
+        let offset =
+            number(offset, radix).filter(|_| radix == 16 || offset.len() == UNIX_OFFSET_LEN)?;
         let start = offset.checked_sub(*first_offset.get_or_insert(offset))?;
         let start = usize::try_from(start).ok()?;
         if lines_read > 0 {
@@ -63,6 +67,10 @@ fn decode_in_radix(text: &[u8], order: ByteOrder, radix: u32) -> Option<Decoded>
             if start <= line_start || bytes.len() == line_start {
                 return None;
             } else if gap == 0 {
+                // Only the last line is short, and only a bare offset follows it.
+                if line_len != usize::MAX && start - line_start < line_len && !groups.is_empty() {
+                    return None;
+                }
                 line_len = start - line_start;
             } else if !repeats {
                 loss = Some(Loss::MissingLines);
@@ -88,7 +96,9 @@ fn decode_in_radix(text: &[u8], order: ByteOrder, radix: u32) -> Option<Decoded>
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|&next| next == b'\n').map(<[u8]>::trim_ascii)
+    text.split(|next| matches!(next, b'\n' | b'\r'))
+        .map(<[u8]>::trim_ascii)
+        .filter(|line| !line.is_empty())
 }
 
 fn word(text: &[u8]) -> &[u8] {
@@ -110,6 +120,8 @@ fn read_groups(groups: &[u8], order: ByteOrder, out: &mut Vec<u8>) {
     let line_start = out.len();
     let mut rest = groups.trim_ascii_start();
     let width = word(rest).len();
+    // `hexdump -x` sets all of its columns far apart.
+    let usual_gap = if groups.len() - rest.len() > 2 { groups.len() - rest.len() } else { 1 };
     loop {
         let (group, after) = rest.split_at(word(rest).len());
         if group.is_empty() || group.len() > width || after.first().is_some_and(|&next| next > b' ')
@@ -129,7 +141,7 @@ fn read_groups(groups: &[u8], order: ByteOrder, out: &mut Vec<u8>) {
         rest = after.trim_ascii_start();
         // Two blanks part the halves of a line of single bytes. Any other gap ends the digits.
         let is_halfway = width == 2 && out.len() - line_start == 8;
-        if after.len() - rest.len() > 1 + usize::from(is_halfway) {
+        if after.len() - rest.len() > usual_gap + usize::from(is_halfway) {
             return;
         }
     }

@@ -14,7 +14,7 @@ pub(super) fn c_style(text: &[u8]) -> Decoding {
     let once = unescape(text, c_escape)?;
     // A JSON log or PostgreSQL's COPY escapes the escapes.
     let still_escaped = once.bytes.iter().all(|next| matches!(next, b' '..=b'~'))
-        && (find(&once.bytes, br"\x00").is_some() || find(&once.bytes, br"\000").is_some());
+        && (find(&once.bytes, br"\x").is_some() || find(&once.bytes, br"\000").is_some());
     if still_escaped { unescape(&once.bytes, c_escape).or(Ok(once)) } else { Ok(once) }
 }
 

@@ -9,18 +9,18 @@ mod digits;
 mod dump;
 mod escapes;
 mod loss;
+mod search;
 mod spelling;
 mod text;
 
 use alloc::borrow::Cow;
-use alloc::vec::Vec;
 
 pub use spelling::Spelling;
 pub(super) use text::{find, is_binary};
 
-use self::Spelling::{Base64, Decimal, Escaped, Hex, Hexdump, HexdumpSwapped, Raw, Sql};
-use self::cells::{Cell, Cells};
+use self::Spelling::Raw;
 use self::loss::Loss;
+use self::search::Search;
 use super::finding::{Code, Finding};
 use super::recognise::{self, Match};
 use super::{clickhouse, mysql};
@@ -68,21 +68,24 @@ pub(super) fn read(input: &[u8], wanted: Option<Spelling>) -> Reading<'_> {
         }
     }
 
-    let mut search = Search { wanted, text_len: 0, best: None, several: false };
+    let mut search = Search::new(wanted);
     search.run(&text);
-    if search.certainty() < Match::Sound {
-        if let Some(value) = cells::binary_in_table(&text).filter(|_| wanted.is_none()) {
-            return Reading::lossy(value, Loss::BinaryInTable);
-        }
-        if let Some(plain) = text::without_typography(&text) {
-            search.run(&plain);
-        }
+    if search.certainty() < Match::Sound
+        && let Some(plain) = text::without_typography(&text)
+    {
+        search.run(&plain);
+    }
+    if wanted.is_none()
+        && !search.found_digits()
+        && let Some(value) = cells::binary_in_table(&text)
+    {
+        return Reading::lossy(value, Loss::BinaryInTable);
     }
     if search.certainty() == Match::None && is_only_an_address(text.trim_ascii()) {
         return Reading::lossy(&[], Loss::OnlyAnAddress);
     }
-    match (search.best, wanted) {
-        (Some(best), _) => best.into_reading(search.several),
+    match (search.into_reading(), wanted) {
+        (Some(reading), _) => reading,
         (None, Some(spelling)) => misspelt(&text, spelling),
         (None, None) => Reading::raw(text),
     }
@@ -110,131 +113,4 @@ fn misspelt(text: &[u8], spelling: Spelling) -> Reading<'static> {
         reading.fault = Some(Finding::new(Code::WrongSpelling, None, message));
     }
     reading
-}
-
-/// One way to cut a paste into cells, and the spellings that such cells have.
-type Pass = (fn(&[u8]) -> Cells<'_>, &'static [Spelling]);
-
-struct Search {
-    wanted: Option<Spelling>,
-    text_len: usize,
-    best: Option<Candidate>,
-    several: bool,
-}
-
-struct Candidate {
-    bytes: Vec<u8>,
-    spelling: Spelling,
-    loss: Option<Loss>,
-    certainty: Match,
-    pass: usize,
-    cell_len: usize,
-}
-
-impl Search {
-    fn run(&mut self, text: &[u8]) {
-        let whole: &[Spelling] = match dump::looks_swapped(text) {
-            true => &[HexdumpSwapped, Hexdump, Decimal, Hex, Base64],
-            false => &[Hexdump, HexdumpSwapped, Decimal, Hex, Base64],
-        };
-        // Between equally good readings, the earlier pass and the earlier spelling win.
-        let passes: [Pass; 9] = [
-            (cells::whole, whole),
-            (cells::quoted, &[Hex, Base64, Sql, Escaped]),
-            (cells::bracketed, &[Decimal, Hex]),
-            (cells::wrapped_words, &[Hex, Base64]),
-            (cells::words, &[Hex, Base64]),
-            (cells::number_lists, &[Decimal, Hex]),
-            (cells::unframed, &[Raw, Sql, Escaped]),
-            (cells::fields, &[Raw, Sql, Escaped]),
-            (cells::table_cells, &[Raw, Escaped]),
-        ];
-        self.text_len = text.trim_ascii().len();
-        for (pass, (cut, spellings)) in passes.into_iter().enumerate() {
-            for cell in cut(text).0 {
-                for &spelling in spellings {
-                    if self.wanted.is_none_or(|wanted| wanted == spelling)
-                        && self.consider(&cell, spelling, pass) == Match::Sound
-                    {
-                        break;
-                    }
-                }
-            }
-            // The good blocks of a body must not outshine the whole of it.
-            let is_body = |best: &Candidate| clickhouse::starts_like_block(&best.bytes);
-            if pass == 0 && self.best.as_ref().is_some_and(is_body) {
-                return;
-            }
-        }
-    }
-
-    fn certainty(&self) -> Match {
-        self.best.as_ref().map_or(Match::None, |best| best.certainty)
-    }
-
-    fn consider(&mut self, cell: &Cell<'_>, spelling: Spelling, pass: usize) -> Match {
-        let Ok(decoded) = spelling.decode(&cell.text) else { return Match::None };
-        let certainty = recognise::certainty(&decoded.bytes);
-        let loss = decoded.loss.or(cell.is_unclosed.then_some(Loss::Unclosed));
-        let cell_len = cell.text.len();
-        let new = Candidate { bytes: decoded.bytes, spelling, loss, certainty, pass, cell_len };
-        if certainty == Match::None && !self.is_evident(&cell.text, &new) {
-            return certainty;
-        }
-        match &self.best {
-            Some(best) if best.certainty == Match::Sound => {
-                self.several |= certainty == Match::Sound && best.is_other_value(&new);
-            }
-            Some(best) if best.certainty > certainty => {}
-            Some(best)
-                if best.certainty == certainty
-                    && (best.pass != pass || best.cell_len >= cell_len) => {}
-            _ => self.best = Some(new),
-        }
-        certainty
-    }
-
-    /// Whether the text alone shows its spelling, although the bytes are nothing that we know.
-    fn is_evident(&self, text: &[u8], candidate: &Candidate) -> bool {
-        // A table pads its heading and draws three rules, all as wide as the value.
-        let is_marked = text.starts_with(b"0x") || text.starts_with(br"\x");
-        let share = if is_marked { 8 } else { 2 };
-        let is_main_part = text.len() * share + 4 >= self.text_len;
-        let holds = |class: fn(&u8) -> bool| text.iter().any(class);
-        is_main_part
-            && match candidate.spelling {
-                _ if self.wanted.is_some() => candidate.pass < 3 || text.len() * 2 > self.text_len,
-                Raw | Sql => text.is_empty(),
-                Hex => is_marked || holds(u8::is_ascii_digit) && candidate.bytes.len() > 1,
-                Decimal => candidate.bytes.len() > 1,
-                Hexdump | HexdumpSwapped => true,
-                Escaped => {
-                    !text.iter().any(|&next| is_binary(next))
-                        && (find(text, br"\x").is_some() || find(text, br"\0").is_some())
-                }
-                Base64 => {
-                    text.len() >= 16
-                        && !text.contains(&b' ')
-                        && holds(u8::is_ascii_uppercase)
-                        && holds(u8::is_ascii_lowercase)
-                        && holds(|next| matches!(next, b'0'..=b'9' | b'+' | b'='))
-                }
-            }
-    }
-}
-
-impl Candidate {
-    /// Two passes may find one value, cut a little differently.
-    fn is_other_value(&self, other: &Self) -> bool {
-        self.pass == other.pass && self.bytes.trim_ascii() != other.bytes.trim_ascii()
-    }
-
-    fn into_reading(self, several: bool) -> Reading<'static> {
-        let message = format_args!("The paste holds more than one value.");
-        let fault = match self.loss {
-            Some(loss) => Some(loss.finding(self.bytes.len())),
-            None => several.then(|| Finding::new(Code::SeveralValues, None, message)),
-        };
-        Reading { bytes: Cow::Owned(self.bytes), spelling: self.spelling, fault }
-    }
 }

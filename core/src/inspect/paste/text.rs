@@ -30,8 +30,12 @@ fn utf16_order(input: &[u8]) -> Option<fn([u8; 2]) -> u16> {
             let is_latin_or_rule = |unit: &u16| matches!(unit >> 8, 0 | 0x25);
             units.take(sample).filter(is_latin_or_rule).count() * 2 >= sample
         } else {
+            let is_text =
+                |unit| matches!(unit, 9..=13 | 32..=126 | 0xa0 | 0x2018..=0x201d | 0x2500..=0x251f);
+            let units = units.take(sample);
             sample == SAMPLE_UNITS
-                && units.take(sample).all(|unit| matches!(unit, 9..=13 | 32..=126))
+                && units.clone().all(is_text)
+                && units.filter(|&unit| unit < 127).count() > 2
         }
     })
 }
