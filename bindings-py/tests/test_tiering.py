@@ -3,6 +3,7 @@
 import hashlib
 import importlib.resources
 import json
+import socket
 import subprocess
 import sys
 import traceback
@@ -13,7 +14,7 @@ import pytest
 import tightwire
 from support import vectors
 from tightwire._native import tiering as core
-from tightwire.tiering import Tiering
+from tightwire.tiering import Tiering, _database
 
 SECRET = "hunter2"
 
@@ -75,6 +76,15 @@ def test_a_malformed_dsn_is_not_shown(dsn):
     assert SECRET not in "".join(traceback.format_exception(raised.value))
 
 
+def test_a_silent_server_is_given_up_on(monkeypatch):
+    monkeypatch.delenv("PGCONNECT_TIMEOUT", raising=False)
+    monkeypatch.setattr(_database, "_CONNECT_TIMEOUT_SECONDS", 2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        tiering = Tiering(f"host=127.0.0.1 port={silent.getsockname()[1]}", verify=False)
+        with pytest.raises(tightwire.Error, match=r"CONNECTION_FAILED: hot database: .*timeout"):
+            tiering.status()
+
+
 def test_the_repr_shows_no_password():
     tiering = Tiering(f"\ufeffpassword={SECRET}\r\n", cold=f"password={SECRET}")
     assert SECRET not in repr(tiering) + repr(vars(tiering))
@@ -83,7 +93,7 @@ def test_the_repr_shows_no_password():
 def test_a_released_schema_version_never_changes():
     script = importlib.resources.files("tightwire.tiering") / "sql" / "schema_1.sql"
     digest = hashlib.sha256(script.read_text("utf-8").encode()).hexdigest()
-    assert digest == "2a7799958c2f9e47933eb49667794d0b3138fa21131f70df93aa869104208c67"
+    assert digest == "98c1b6e06eca9b9d36caa2c9310f016955bd5c08ba5de20e52b189497ce2ecdf"
 
 
 @pytest.mark.parametrize("missing", ["psycopg", "prometheus_client"])

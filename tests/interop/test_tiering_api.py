@@ -19,7 +19,7 @@ from tightwire.tiering import Policy, Tiering
 
 pytest_plugins = ["support.tiering_fixtures"]
 
-TRIGGERS = "SELECT count(*) FROM pg_trigger"
+TRIGGERS = "SELECT count(*) FROM pg_trigger WHERE tgname = 'tightwire_tiering'"
 
 
 def refused(message):
@@ -70,14 +70,6 @@ def test_a_foreign_or_newer_schema_is_left_alone(pair):
     for call in (tiering.install, tiering.uninstall, tiering.run):
         with refused("found 99: upgrade tightwire"):
             call()
-
-
-def test_install_does_not_break_a_publication_of_all_tables(pair):
-    pair.hot.execute("CREATE PUBLICATION everything FOR ALL TABLES")
-    with refused("'everything' is FOR ALL TABLES"):
-        pair.tiering().install()
-    pair.tiering().install(published=True)
-    pair.tiering().install()
 
 
 def test_policies(pair):

@@ -104,8 +104,7 @@ def test_a_copy_by_a_role_without_rights_is_recorded_and_then_tiered(pair):
 def test_a_transaction_in_flight_defers(pair, is_marked, is_prepared):
     tiering = pair.start(verify=False)
     if not is_marked:
-        tiering.remove_policy("events")
-        tiering.add_policy("events", after=DAY, slot=pair.name)
+        pair.hot.execute("DROP TRIGGER tightwire_tiering ON jan; TRUNCATE tightwire_tiering.mark")
     with pair.hot_cluster.connect(pair.name) as writer:
         writer.execute(f"BEGIN; INSERT INTO jan {LATE}")
         if is_prepared:
@@ -340,5 +339,5 @@ def test_default_unbounded_and_young_partitions_stay(pair):
         assert_deferred(pair, tiering, "window_open", name)
     assert [chunk.name for chunk in tiering.run()] == ["public.jan", "public.feb"]
     wait_until(lambda: tiering.run() == [])
-    triggers = "SELECT array_agg(tgrelid::regclass::text) FROM pg_trigger"
-    assert value(pair.hot, triggers) == ["young"]
+    triggers = "SELECT tgrelid::regclass::text FROM pg_trigger WHERE tgname = 'tightwire_tiering'"
+    assert pair.hot.execute(triggers).fetchall() == [("young",)]

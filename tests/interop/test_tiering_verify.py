@@ -110,7 +110,15 @@ def test_the_hot_database_is_no_cold_store(pair):
 
 def test_a_standby_or_a_restored_backup_serves_as_neither_side(pair):
     tiering = pair.start()
+    # The copy inherits this, which does not make it a subscriber of the hot database.
+    pair.hot.execute(
+        f"CREATE SUBSCRIPTION upstream CONNECTION '{pair.cold_dsn}' PUBLICATION other"
+        " WITH (connect = false)"
+    )
     with postgresql_server.running(backup_of=pair.hot_cluster, standby=True) as copy:
+        pair.hot.execute(
+            "ALTER SUBSCRIPTION upstream SET (slot_name = NONE); DROP SUBSCRIPTION upstream"
+        )
         as_cold = pair.tiering(cold=copy.dsn(pair.name))
         as_hot = Tiering(
             copy.dsn(pair.name), verify=False, consumer=lambda _: ("streaming", "FF/0")
@@ -126,6 +134,25 @@ def test_a_standby_or_a_restored_backup_serves_as_neither_side(pair):
         as_hot.add_policy("events", after=DAY)
         assert {chunk.reason for chunk in as_hot.run()} == {"consumer_ahead"}
     drop(tiering, "jan")
+
+
+def test_a_subscriber_cloned_from_the_hot_cluster_serves(pair):
+    pair.hot.execute(
+        f"{EVENTS}; {ROWS}; CREATE PUBLICATION pub FOR ALL TABLES WITH ({NO_TRUNCATE})"
+    )
+    with (
+        postgresql_server.running(backup_of=pair.hot_cluster) as clone,
+        clone.connect(pair.name) as cold,
+    ):
+        cold.execute(
+            f"CREATE SUBSCRIPTION sub CONNECTION '{pair.hot_dsn}' PUBLICATION pub"
+            f" WITH (slot_name = {pair.name}, copy_data = false)"
+        )
+        pair.hot.execute("INSERT INTO events VALUES (11, '2020-01-20Z')")
+        tiering = pair.manage(cold=clone.dsn(pair.name))
+        drop(tiering, "jan")
+        cold.execute("DROP SUBSCRIPTION sub")
+        assert tiering.untier_chunk("jan") == 11
 
 
 def test_a_cold_store_that_cannot_be_read_defers(pair):
@@ -233,7 +260,6 @@ def test_restoring_replicates_nothing_but_later_writes(pair, cold_tables, public
     pair.hot.execute(EVENTS)
     pair.cold.execute(cold_tables)
     if "ALL TABLES" in publication:
-        Tiering(pair.cold_dsn, verify=False).install()
         pair.tiering().install()
     pair.subscribe(publication, copy=False)
     toasted = "(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 1000) n)"

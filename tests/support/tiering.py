@@ -116,15 +116,13 @@ class Pair:
         """Installs, adds a policy, and has every closed chunk marked and passed by the slot."""
         tiering = self.tiering(**options)
         tiering.install()
-        tiering.add_policy(table, after=CENTURY, slot=self.name)
 
         def is_marked():
-            assert tiering.run() == []
+            tiering.add_policy(table, after=DAY, slot=self.name)
             return all(chunk.reason != "unmarked" for chunk in tiering.status(table)[0].chunks)
 
         wait_until(is_marked)
         self.catch_up()
-        tiering.add_policy(table, after=DAY, slot=self.name)
         return tiering
 
     def start(self, **options):

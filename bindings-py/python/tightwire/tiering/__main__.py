@@ -86,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
         sub.add_argument(name, action="store_true", default=False, help=meaning)
 
     install = command("install", "create or upgrade the schema tightwire_tiering")
-    flag(install, "--published", "accept that a FOR ALL TABLES publication carries its tables")
+    flag(install, "--published", "all subscribers of FOR ALL TABLES have the schema already")
     command("uninstall", "remove the schema and its triggers")
     add = command("add-policy", "tier a table's partitions", "table")
     add.add_argument("--after", type=_duration, required=True, help="age at which to drop: 30d")

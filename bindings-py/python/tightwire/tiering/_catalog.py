@@ -104,6 +104,13 @@ def stored_columns(hot: Session, relation: int) -> list[str]:
     return [row.attname for row in rows]
 
 
+def logical_slots(session: Session) -> list[str]:
+    rows = session.all(
+        "SELECT slot_name FROM pg_replication_slots WHERE database = current_database() ORDER BY 1"
+    )
+    return [row.slot_name for row in rows]
+
+
 def records(hot: Session) -> list[Record]:
     """The chunks that are tiered now, in the order in which they were dropped."""
     rows = hot.all(

@@ -2,17 +2,17 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from psycopg import sql
 
-from ._catalog import Range, Table
+from ._catalog import Range, Table, logical_slots
 from ._database import Database, Session, invalid
 
 _IDENTITY = """
 SELECT system_identifier, d.oid AS database, pg_postmaster_start_time() AS started,
     pg_is_in_recovery() AS is_standby,
-    EXISTS (SELECT FROM pg_subscription WHERE subdbid = d.oid) AS is_subscriber
+    ARRAY(SELECT subslotname FROM pg_subscription WHERE subdbid = d.oid) AS slots_read
 FROM pg_control_system(), pg_database d WHERE datname = current_database()
 """
 
@@ -48,17 +48,18 @@ def digest(session: Session, source: sql.Composable, columns: list[str]) -> Dige
 
 
 @contextlib.contextmanager
-def reading(cold_store: Database, hot: Session) -> Iterator[Session]:
+def reading(cold_store: Database, hot: Session, *, allow_copy: bool = False) -> Iterator[Session]:
     """One snapshot of the cold store, once it is known to be a store of its own."""
     with hot.transaction():
-        ours = hot.one(_IDENTITY)
+        ours, slots = hot.one(_IDENTITY), set(logical_slots(hot))
     with cold_store.connect() as cold, cold.transaction(snapshot=True):
         theirs = cold.one(_IDENTITY)
         if (theirs.system_identifier, theirs.database) == (ours.system_identifier, ours.database):
             if theirs.started == ours.started:
                 raise invalid("the cold DSN leads to the hot database itself")
             # A subscriber may have begun life as a base backup of the hot cluster.
-            if theirs.is_standby or not theirs.is_subscriber:
+            is_subscriber = not theirs.is_standby and slots.intersection(theirs.slots_read)
+            if not is_subscriber and not allow_copy:
                 raise invalid("the cold DSN leads to a standby or a copy of the hot database")
         yield cold
 
@@ -73,15 +74,20 @@ def rows_of(cold: Session, table: Table, chunk: Range) -> sql.Composed:
     return sql.SQL("(SELECT * FROM {} WHERE {})").format(holder, sql.SQL(" AND ").join(conditions))
 
 
-def _holder(cold: Session, table: Table, chunk: Range) -> sql.Identifier:
-    """The table of the parent's name, unless one of the chunk's name stands apart from it."""
+def find_table(cold: Session, schema: str, name: str) -> Any:
+    """The table's `oid` and `ancestors`, or None."""
     query = """
         SELECT c.oid, ARRAY(SELECT relid::oid FROM pg_partition_ancestors(c.oid)) AS ancestors
         FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
         WHERE nspname = %s AND relname = %s AND relkind IN ('r', 'p')
     """
-    whole = cold.one(query, [table.schema, table.name])
-    part = cold.one(query, [chunk.schema, chunk.name])
+    return cold.one(query, [schema, name])
+
+
+def _holder(cold: Session, table: Table, chunk: Range) -> sql.Identifier:
+    """The table of the parent's name, unless one of the chunk's name stands apart from it."""
+    whole = find_table(cold, table.schema, table.name)
+    part = find_table(cold, chunk.schema, chunk.name)
     if part and not (whole and whole.oid in part.ancestors):
         return sql.Identifier(chunk.schema, chunk.name)
     if whole:

@@ -50,18 +50,19 @@ class Driver:
         self._consumer = consumer
         self._feed: _gate.Feed | None = None
 
-    def run(self, dry_run: bool) -> Iterator[Chunk]:
-        """Advances each pending chunk, oldest first. One's failure does not stop the next."""
-        with self._hot.transaction():
-            partitions = _catalog.partitions(self._hot, self._table.oid)
-        survey = [_gate.judge(self._table, partition, None, None) for partition in partitions]
-        # All marks come first, which gives the consumer time to pass them.
-        for judged in survey:
-            if judged.reason in NEEDS_MARK and not dry_run:
+    def mark_closed_chunks(self) -> None:
+        for judged in self._survey():
+            if judged.reason in NEEDS_MARK:
                 # `advance` tries again once the chunk is due, and reports what stops it.
                 with contextlib.suppress(Refused, _Gone):
                     self._mark(judged.partition)
-        for judged in survey:
+
+    def run(self, dry_run: bool) -> Iterator[Chunk]:
+        """Advances each pending chunk, oldest first. One's failure does not stop the next."""
+        if not dry_run:
+            # All marks come first, which gives the consumer time to pass them.
+            self.mark_closed_chunks()
+        for judged in self._survey():
             before = judged.describe()
             try:
                 if before.state == "pending" and (
@@ -84,6 +85,11 @@ class Driver:
                     raise
                 return chunk
         return None
+
+    def _survey(self) -> list[Judgement]:
+        with self._hot.transaction():
+            partitions = _catalog.partitions(self._hot, self._table.oid)
+        return [_gate.judge(self._table, partition, None, None) for partition in partitions]
 
     def _advance(self, oid: int, dry_run: bool) -> Chunk:
         judged = self._look(oid)

@@ -10,7 +10,7 @@ from ._database import Session, invalid
 _MAX_LENGTH = 2 * (2 * 63 + 2) + 1
 
 
-class _Named(Protocol):
+class Named(Protocol):
     @property
     def schema(self) -> str: ...
     @property
@@ -19,7 +19,7 @@ class _Named(Protocol):
     def label(self) -> str: ...
 
 
-_Found = TypeVar("_Found", bound=_Named)
+_Found = TypeVar("_Found", bound=Named)
 
 
 def find_table(session: Session, text: str) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 from psycopg import sql
 
+from . import _catalog
 from ._database import Refused, Session, invalid, query_file
 
 _MAX_AFTER = timedelta(days=365_000)
@@ -54,10 +55,7 @@ def _check_table(hot: Session, table: Any) -> None:
 def _check_slot(hot: Session, slot: str) -> None:
     if not isinstance(slot, str):
         raise TypeError(f"expected slot as a str, found {type(slot).__name__}")
-    slots = hot.all(
-        "SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"
-    )
-    names = sorted(row.slot_name for row in slots)
+    names = _catalog.logical_slots(hot)
     if slot not in names:
         raise invalid(
             f"there is no logical replication slot {slot!r} in this database;"

@@ -22,7 +22,8 @@ def restore(
 ) -> int:
     parent = sql.Identifier(table.schema, table.name)
     chunk = sql.Identifier(record.schema, record.name)
-    with _cold.reading(cold_store, hot) as cold, hot.transaction():
+    # A cloned subscriber whose subscription has ended looks like any other copy.
+    with _cold.reading(cold_store, hot, allow_copy=True) as cold, hot.transaction():
         _claim(hot, record)
         _create(hot, parent, record.layout)
         columns = _catalog.stored_columns(hot, table.oid)

@@ -21,30 +21,22 @@ def check_server(session: Session) -> None:
 
 
 def require_installed(session: Session) -> None:
-    version = _installed_version(session)
+    version = installed_version(session)
     if version == 0:
         raise invalid("tiering is not installed in this database: run install")
     if version < VERSION:
         raise invalid(f"expected version {VERSION} of the schema, found {version}: run install")
 
 
-def install(session: Session, *, published: bool) -> None:
+def install(session: Session) -> None:
     _wait_for_other_installs(session)
-    version = _installed_version(session)
-    everything = session.one("SELECT pubname FROM pg_publication WHERE puballtables")
-    if version == 0 and everything and not published:
-        raise invalid(
-            f"the publication {everything.pubname!r} is FOR ALL TABLES, so it would carry the"
-            " tables of tightwire_tiering and stop each subscriber that lacks them. Run install on"
-            " the subscribers first, then here with published=True (--published)"
-        )
-    for step in range(version + 1, VERSION + 1):
+    for step in range(installed_version(session) + 1, VERSION + 1):
         session.execute(query_file(f"schema_{step}"))
 
 
 def uninstall(session: Session) -> None:
     _wait_for_other_installs(session)
-    if _installed_version(session) == 0:
+    if installed_version(session) == 0:
         return
     # Only the triggers go by CASCADE. Anything else that a user built on the schema stops this.
     session.execute(
@@ -53,6 +45,7 @@ def uninstall(session: Session) -> None:
         DROP FUNCTION tightwire_tiering.version();
         DROP TABLE tightwire_tiering.policy, tightwire_tiering.tiered,
             tightwire_tiering.mark, tightwire_tiering.dirty;
+        DROP FUNCTION tightwire_tiering.discard();
         DROP SCHEMA tightwire_tiering
         """
     )
@@ -64,7 +57,7 @@ def _wait_for_other_installs(session: Session) -> None:
     session.set_local(lock_timeout=session.lock_timeout_ms)
 
 
-def _installed_version(session: Session) -> int:
+def installed_version(session: Session) -> int:
     """0 if there is no installation."""
     schema = session.one(
         """

@@ -7,7 +7,7 @@ from datetime import timedelta
 from prometheus_client.registry import Collector
 
 from .._errors import Error
-from . import _catalog, _cold, _names, _policies, _restore, _schema, _status
+from . import _catalog, _cold, _names, _policies, _restore, _schema, _status, _subscribers
 from ._database import Database, Session, invalid
 from ._driver import Driver
 from ._gate import ConsumerCallback, log
@@ -63,11 +63,17 @@ class Tiering:
     def install(self, *, published: bool = False) -> None:
         """Creates the schema `tightwire_tiering`, or brings it up to date.
 
-        `published` accepts that a FOR ALL TABLES publication will carry its tables.
+        A FOR ALL TABLES publication carries its tables, so then the cold DSN gets the schema too.
+        `published` says that every subscriber is prepared already.
         """
-        with self._hot.connect() as hot, hot.transaction():
-            _schema.check_server(hot)
-            _schema.install(hot, published=published)
+        with self._hot.connect() as hot:
+            with hot.transaction():
+                _schema.check_server(hot)
+                is_current = _schema.installed_version(hot) == _schema.VERSION
+            if not is_current and not published:
+                _subscribers.prepare(hot, self._cold if isinstance(self._cold, Database) else None)
+            with hot.transaction():
+                _schema.install(hot)
 
     def uninstall(self) -> None:
         """Removes the schema and its triggers, and with them the records of tiered chunks."""
@@ -78,15 +84,19 @@ class Tiering:
     def add_policy(self, table: str, after: timedelta, slot: str | None = None) -> Policy:
         """Makes each partition, present or future, due `after` the end of its range.
 
-        It replaces the table's earlier policy. Without a `slot`, the `consumer` callback is asked.
+        It replaces the table's earlier policy, and marks the chunks whose window has closed.
+        Without a `slot`, the `consumer` callback is asked.
         """
         if slot is None and self._consumer is None:
             raise invalid("expected a slot, or a consumer callback in its place")
         with self._session() as hot:
-            self._check_cold(hot)
             with hot.transaction():
                 found = _names.require_table(hot, table)
+            self._check_cold(hot, found)
+            with hot.transaction():
                 _policies.add(hot, found, after, slot)
+                (managed,) = _catalog.tables(hot, found.oid)
+            self._driver(hot, managed).mark_closed_chunks()
         return Policy(found.label, after, slot)
 
     def remove_policy(self, table: str) -> bool:
@@ -173,12 +183,12 @@ class Tiering:
     def _driver(self, hot: Session, table: _catalog.Table) -> Driver:
         return Driver(hot, table, self._verifier, self._consumer)
 
-    def _check_cold(self, hot: Session) -> None:
+    def _check_cold(self, hot: Session, table: _names.Named) -> None:
         """An early word on a wrong DSN. Each verification checks again, so an outage may pass."""
         try:
             if isinstance(self._cold, Database):
-                with _cold.reading(self._cold, hot):
-                    pass
+                with _cold.reading(self._cold, hot) as cold:
+                    _subscribers.check_can_name(hot, cold, table)
         except Error as error:
             if error.code != "CONNECTION_FAILED":
                 raise

@@ -24,6 +24,20 @@ CREATE TABLE tightwire_tiering.tiered (
     PRIMARY KEY (parent, bound)
 );
 
+-- A FOR ALL TABLES publication carries those two tables. A subscriber discards their rows, since
+-- another database's policy must not act there, and a conflict would stop replication.
+-- Replication's workers run in the replica role, and have no query.
+CREATE FUNCTION tightwire_tiering.discard() RETURNS trigger
+LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+
+CREATE TRIGGER discard BEFORE INSERT OR UPDATE OR DELETE ON tightwire_tiering.policy
+FOR EACH ROW WHEN (current_query() IS NULL) EXECUTE FUNCTION tightwire_tiering.discard();
+ALTER TABLE tightwire_tiering.policy ENABLE REPLICA TRIGGER discard;
+
+CREATE TRIGGER discard BEFORE INSERT OR UPDATE OR DELETE ON tightwire_tiering.tiered
+FOR EACH ROW WHEN (current_query() IS NULL) EXECUTE FUNCTION tightwire_tiering.discard();
+ALTER TABLE tightwire_tiering.tiered ENABLE REPLICA TRIGGER discard;
+
 -- Marks and writes are unlogged. No publication carries them, and a crash, a promotion or a
 -- restored base backup empties both at once, so that no mark outlives the history it was made in.
 CREATE UNLOGGED TABLE tightwire_tiering.mark (

@@ -1,0 +1,60 @@
+"""Keeps subscribers running where a FOR ALL TABLES publication carries tiering's own tables."""
+
+from .._errors import Error
+from . import _catalog, _cold, _schema
+from ._database import Database, Session, invalid
+from ._names import Named
+
+
+def prepare(hot: Session, cold_store: Database | None) -> None:
+    """Gives the cold store the schema. Refuses if a slot's reader could be left without it."""
+    with hot.transaction():
+        publication = _publication_of_all_tables(hot)
+        slots = _catalog.logical_slots(hot)
+    if publication is None:
+        return
+    try:
+        _install_on(cold_store, slots)
+    except Error as error:
+        if slots:
+            raise invalid(
+                f"the publication {publication!r} is FOR ALL TABLES, so a subscriber that lacks the"
+                f" schema tightwire_tiering would stop ({error.message}). On each PostgreSQL"
+                " subscriber, run `python -m tightwire.tiering install --dsn SUBSCRIBER`."
+                " Then install here with published=True (--published)"
+            ) from None
+
+
+def check_can_name(hot: Session, cold: Session, table: Named) -> None:
+    """A published policy holds its table's name, which the subscriber looks up as it reads it."""
+    with hot.transaction():
+        publication = _publication_of_all_tables(hot)
+    if publication is not None and not _cold.find_table(cold, table.schema, table.name):
+        raise invalid(
+            f"the publication {publication!r} is FOR ALL TABLES, so the cold store needs a table"
+            f" {table.label}, or this policy would stop its subscription"
+        )
+
+
+def _install_on(cold_store: Database | None, slots: list[str]) -> None:
+    if cold_store is None:
+        raise invalid("there is no cold DSN to install it in")
+    with cold_store.connect() as cold, cold.transaction():
+        # A subscription writes to a table in the role of the table's owner.
+        subscriptions = cold.all(
+            """
+            SELECT subslotname FROM pg_subscription JOIN pg_database d ON d.oid = subdbid
+            WHERE datname = current_database() AND pg_has_role(subowner, current_user, 'MEMBER')
+            """
+        )
+        if others := sorted(set(slots) - {row.subslotname for row in subscriptions}):
+            raise invalid(f"the cold DSN cannot prepare the reader of slot {', '.join(others)}")
+        is_current = _schema.installed_version(cold) == _schema.VERSION
+        if not is_current and _publication_of_all_tables(cold) and _catalog.logical_slots(cold):
+            raise invalid("the cold store publishes all tables to subscribers of its own")
+        _schema.install(cold)
+
+
+def _publication_of_all_tables(session: Session) -> str | None:
+    name: str | None = session.one("SELECT min(pubname) FROM pg_publication WHERE puballtables")[0]
+    return name
