@@ -1,6 +1,8 @@
 """Verification and restoring: types, settings, layouts and stores that are not what they seem."""
 
 import contextlib
+import os
+import signal
 from datetime import UTC, date, datetime
 
 import pytest
@@ -19,6 +21,7 @@ from support.tiering import (
     drop,
     rows,
     value,
+    wait_until,
 )
 from tightwire.tiering import Tiering
 
@@ -166,6 +169,38 @@ def test_a_cold_store_that_cannot_be_read_defers(pair):
     assert_deferred(tiering, "verification_failed", "note does not exist")
     pair.cold.execute("DROP TABLE events")
     assert_deferred(tiering, "verification_failed", "neither a table public.events")
+
+
+def test_rows_that_a_crash_of_the_cold_store_would_lose_are_flushed_before_the_drop(pair):
+    pair.both(EVENTS)
+    pair.hot.execute(ROWS)
+    pair.subscribe(copy=False)
+    reader = pair.role()
+    pair.cold.execute(
+        f"GRANT SELECT ON events TO {reader};"
+        f"ALTER ROLE {reader} SET default_transaction_read_only = on;"
+        f"ALTER ROLE {reader} SET synchronous_commit = off"
+    )
+    tiering = pair.manage(cold=pair.cold_cluster.dsn(pair.name, reader))
+    flusher = value(pair.cold, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'")
+    wait_until(lambda: stop_while_idle(pair.cold, flusher))
+    try:
+        # A first copy commits in this way.
+        pair.cold.execute(f"SET synchronous_commit = off; {ROWS}")
+        copied = value(pair.cold, "SELECT pg_current_wal_insert_lsn()")
+        drop(tiering, "jan")
+        assert value(pair.cold, "SELECT pg_current_wal_flush_lsn() >= %s", copied)
+    finally:
+        os.kill(flusher, signal.SIGCONT)
+
+
+def stop_while_idle(connection, pid):
+    """Stopped at work, the log's writer would keep a lock that commits need."""
+    os.kill(pid, signal.SIGSTOP)
+    activity = value(connection, "SELECT wait_event_type FROM pg_stat_activity WHERE pid = %s", pid)
+    if activity != "Activity":
+        os.kill(pid, signal.SIGCONT)
+    return activity == "Activity"
 
 
 def test_a_lock_on_the_cold_side_defers_only_its_own_chunk(pair):

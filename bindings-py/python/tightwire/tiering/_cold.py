@@ -16,6 +16,11 @@ SELECT system_identifier, d.oid AS database, pg_postmaster_start_time() AS start
 FROM pg_control_system(), pg_database d WHERE datname = current_database()
 """
 
+_HAS_UNFLUSHED_LOG = """
+SELECT CASE WHEN NOT pg_is_in_recovery()
+    THEN pg_current_wal_flush_lsn() < pg_current_wal_insert_lsn() END
+"""
+
 # A foreign table may lead back to the hot database, and an unlogged one is emptied by a crash.
 _IS_DURABLE = sql.SQL(
     "tableoid = ANY (ARRAY(SELECT oid FROM pg_class WHERE relkind = 'r' AND relpersistence = 'p'))"
@@ -62,6 +67,20 @@ def reading(cold_store: Database, hot: Session, *, allow_copy: bool = False) -> 
             if not is_subscriber and not allow_copy:
                 raise invalid("the cold DSN leads to a standby or a copy of the hot database")
         yield cold
+
+
+def flush_at_commit(cold: Session) -> None:
+    """Makes what this transaction saw survive a crash of the cold store.
+
+    A subscriber commits asynchronously, and no slot's position covers a table's first copy. A
+    commit flushes the log only after a write, so this makes one that no consumer will see.
+    """
+    if cold.one(_HAS_UNFLUSHED_LOG)[0]:
+        cold.set_local(synchronous_commit="local")
+        cold.execute(
+            "SAVEPOINT unseen; SELECT pg_logical_emit_message(true, 'tightwire', '');"
+            " ROLLBACK TO unseen"
+        )
 
 
 def rows_of(cold: Session, table: Table, chunk: Range) -> sql.Composed:

@@ -31,6 +31,7 @@ def verify(hot: Session, cold: Database | VerifyCallback, judged: Judgement) -> 
         if isinstance(cold, Database):
             with _cold.reading(cold, hot) as store:
                 theirs = _cold.digest(store, _cold.rows_of(store, judged.table, chunk), columns)
+                _cold.flush_at_commit(store)
             problem = _difference(ours, theirs)
         else:
             problem = _ask(cold, judged.describe(ours.rows))
