@@ -295,6 +295,7 @@ def test_restoring_replicates_nothing_but_later_writes(pair, cold_tables, public
     pair.hot.execute(EVENTS)
     pair.cold.execute(cold_tables)
     if "ALL TABLES" in publication:
+        Tiering(pair.cold_dsn, verify=False).install()
         pair.tiering().install()
     pair.subscribe(publication, copy=False)
     toasted = "(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 1000) n)"
