@@ -3,4 +3,5 @@
 
 mod clickhouse;
 mod lag;
+mod tiering;
 mod vtp;
