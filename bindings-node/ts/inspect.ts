@@ -1,3 +1,75 @@
 // The inspector.
 
-export {};
+import { type Input, toBytes, toOptions } from "./arguments.js";
+import { call } from "./backend.js";
+
+/** How an input writes its bytes. */
+export type Spelling =
+  "raw" | "hex" | "base64" | "decimal" | "escaped" | "sql" | "hexdump" | "hexdump-swapped";
+
+export interface InspectOptions {
+  /** The default is to detect it. */
+  spelling?: Spelling | null | undefined;
+  /** The most content to decode from one block, value or gzip layer. The default is 1 GiB. */
+  maxOutput?: number | undefined;
+  /** The most blocks or records to list. All are examined. The default is 10,000. */
+  maxNodes?: number | undefined;
+  /** The reader that a kcat dump is audited for. The default is one version behind the dump. */
+  readerVersion?: number | undefined;
+}
+
+/** One mistake, where it is, and its fix. */
+export interface Finding {
+  code: string;
+  severity: "error" | "warning";
+  offset: number | null;
+  message: string;
+  hint: string;
+}
+
+/** A part of a body, or a field of a part. */
+export interface ReportNode {
+  label: string;
+  value: string;
+  /** Its first byte and the one after its last. */
+  range: [start: number, end: number];
+  children: ReportNode[];
+}
+
+/** The decoded content. `preview` is its start, and may hold control characters. */
+export interface ReportContent {
+  size: number;
+  complete: boolean;
+  encoding: "text" | "hex";
+  preview: string;
+}
+
+/** The same JSON as `tightwire inspect --json` prints. */
+export interface Report {
+  version: number;
+  format: "clickhouse" | "mysql" | "vitess-position" | "venice" | "unknown";
+  spelling: Spelling;
+  /** Whether no finding is an error. */
+  ok: boolean;
+  verdict: string;
+  evidence: string;
+  size: number;
+  findings: Finding[];
+  content: ReportContent | null;
+  /** For a kcat dump, what `tightwire vtp audit --json` prints. */
+  audit: Record<string, unknown> | null;
+  nodes: ReportNode[];
+  /** How many parts there are past `maxNodes`. */
+  omitted: number;
+}
+
+/**
+ * Says what a body is and what is wrong with it. `data` is the body itself or a paste of it, such
+ * as hex, an SQL literal or a client's table. Bad data gives findings, and does not throw.
+ */
+export function inspect(data: Input, options?: InspectOptions): Report {
+  const chosen = toOptions(options, ["spelling", "maxOutput", "maxNodes", "readerVersion"]);
+  return JSON.parse(
+    call("inspect.inspect", { ...chosen, data: toBytes(data) }) as string,
+  ) as Report;
+}
