@@ -1,10 +1,11 @@
-// The client over real sockets: with the global `fetch`, and with the one for `ca` and long waits.
+// The client over real sockets: with its own `fetch`, and with the global one.
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createReadStream, openAsBlob } from "node:fs";
 import { open, readFile } from "node:fs/promises";
 import { createServer } from "node:http";
+import { createServer as createTcpServer } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -34,9 +35,9 @@ async function serve(t, ...steps) {
   return { url: `http://127.0.0.1:${server.address().port}`, requests, server };
 }
 
-for (const timeout of [300_000, Infinity]) {
-  describe(`with a timeout of ${timeout}`, () => {
-    const clientOf = (url, options) => new clickhouse.Client({ url, timeout, ...options });
+for (const fetch of [undefined, globalThis.fetch]) {
+  describe(`with ${fetch ? "the global" : "its own"} fetch`, () => {
+    const clientOf = (url, options) => new clickhouse.Client({ url, fetch, ...options });
 
     test("every attempt sends the same bytes, with their length", async (t) => {
       const { url, requests } = await serve(t, (r) => r.writeHead(503).end(), reset, done);
@@ -142,6 +143,54 @@ for (const timeout of [300_000, Infinity]) {
     });
   });
 }
+
+test("a reply that says Connection: close is whole only if it ends as it should", async (t) => {
+  const body = clickhouse.compressSync(ROWS);
+  const closing = (response) => response.writeHead(200, { connection: "close" });
+  const cut = (response) => closing(response).write(body, () => response.socket.end());
+  const { url } = await serve(t, cut, cut, (response) => closing(response).end(body));
+  const client = new clickhouse.Client({ url, retries: 0 });
+  await assert.rejects(client.query("SELECT 1"), { code: "CONNECTION_FAILED" });
+  await assert.rejects(buffer(client.stream("SELECT 1")), { code: "CONNECTION_FAILED" });
+  assert.equal(String(await client.query("SELECT 1")), ROWS);
+});
+
+test("a reset does not end a reply that has no length", async (t) => {
+  const { url, requests } = await serve(t, ({ socket }) => {
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.write(clickhouse.compressSync(ROWS));
+  });
+  const rows = new clickhouse.Client({ url }).stream("SELECT 1");
+  await rows.next();
+  requests[0].socket.resetAndDestroy();
+  await assert.rejects(rows.next(), { code: "CONNECTION_FAILED" });
+});
+
+test("gzip may be empty or end in an exception, but may not stop short", async (t) => {
+  const gzip = (response) => response.writeHead(200, { "content-encoding": "gzip" });
+  const unfinished = (text) => gzipSync(clickhouse.compressSync(text)).subarray(0, -8);
+  const failed = unfinished(`${ROWS}__exception__\r\nCode: 395. DB::Exception: no\n`);
+  const { url } = await serve(
+    t,
+    (response) => gzip(response).end(),
+    (response) => gzip(response).write(failed, () => response.socket.end()),
+    (response) => gzip(response).end(unfinished(ROWS)),
+  );
+  const client = new clickhouse.Client({ url, retries: 0 });
+  await client.insert(INSERT, ROWS);
+  await assert.rejects(buffer(client.stream("SELECT 1")), { serverCode: 395 });
+  await assert.rejects(client.query("SELECT 1"), { code: "CONNECTION_FAILED" });
+});
+
+test("a connection that times out while it opens stored nothing", async (t) => {
+  const silent = createTcpServer((socket) => socket.on("error", stall).resume());
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  t.after(() => silent.close());
+  const url = `https://127.0.0.1:${silent.address().port}`;
+  const client = new clickhouse.Client({ url, timeout: 50, retries: 1 });
+  const message = /^CONNECTION_FAILED.*timed out.*after 2 attempts/;
+  await assert.rejects(client.insert(INSERT, ROWS), { message });
+});
 
 test("silence times out, before a reply and within one", async (t) => {
   const { url } = await serve(t, stall);

@@ -11,9 +11,6 @@ export interface ClientOptions extends PortableOptions {
   ca?: string | Uint8Array | undefined;
 }
 
-/** Node's `fetch` gives up after this many milliseconds, whatever its caller wants. */
-const FETCH_TIMEOUT = 300_000;
-
 /** Sends bytes to ClickHouse and takes bytes back, in its own compressed blocks. */
 export class Client extends PortableClient {
   constructor(options: ClientOptions) {
@@ -25,10 +22,7 @@ export class Client extends PortableClient {
 }
 
 function portable({ ca, ...options }: ClientOptions): PortableOptions {
-  if (ca === undefined) {
-    const outlastsFetch = !options.fetch && (options.timeout ?? 0) > FETCH_TIMEOUT;
-    return outlastsFetch ? { ...options, fetch: nodeFetch(undefined) } : options;
-  }
+  if (ca === undefined) return { ...options, fetch: options.fetch ?? nodeFetch(undefined) };
   if (options.fetch) throw invalid("ca cannot apply to a fetch of your own");
   const pem = new TextDecoder().decode(toBytes(ca, "ca"));
   if (!pem.includes("CERTIFICATE-----")) {

@@ -12,6 +12,9 @@ export interface Transport {
   timeout: number;
 }
 
+/** What a `fetch` throws if it knows that its connection never opened. */
+export class Unsent extends Error {}
+
 /** The longest that a timer can run. */
 const MAX_TIMEOUT = 2 ** 31 - 1;
 
@@ -46,7 +49,7 @@ async function* attempt(
   signal?.throwIfAborted();
   const connection = new AbortController();
   const drop = () => connection.abort();
-  let broken: { cause: unknown } | undefined;
+  let broken: { cause: unknown; isUnsent: boolean } | undefined;
 
   const inTime = async <T>(work: () => Promise<T>): Promise<T> => {
     const giveUp = () => connection.abort(new Error(`timed out after ${timeout} ms`));
@@ -54,7 +57,9 @@ async function* attempt(
     try {
       return await work();
     } catch (error) {
-      broken = { cause: connection.signal.aborted ? connection.signal.reason : error };
+      const isUnsent = error instanceof Unsent;
+      const cause = isUnsent ? error.cause : error;
+      broken = { cause: connection.signal.aborted ? connection.signal.reason : cause, isUnsent };
       throw error;
     } finally {
       clearTimeout(timer);
@@ -76,7 +81,7 @@ async function* attempt(
   } catch (error) {
     signal?.throwIfAborted();
     if (!broken) throw error;
-    call.call("interrupt", interruption(broken.cause));
+    call.call("interrupt", interruption(broken.cause, broken.isUnsent));
     return broken.cause;
   } finally {
     signal?.removeEventListener("abort", drop);
@@ -116,7 +121,7 @@ interface NodeError {
 }
 
 /** Node names the step that failed. A browser does not, so there the request counts as lost. */
-function interruption(error: unknown): { how: string; cause: string } {
+function interruption(error: unknown, neverOpened: boolean): { how: string; cause: string } {
   const outer = Object(error) as NodeError;
   const inner = Object(outer.cause ?? outer) as NodeError;
   // One for each of the host's addresses.
@@ -126,6 +131,7 @@ function interruption(error: unknown): { how: string; cause: string } {
     return { how: "untrusted", cause };
   }
   const isUnsent =
+    neverOpened ||
     syscall === "connect" ||
     syscall === "getaddrinfo" ||
     /^(UND_ERR_CONNECT_TIMEOUT|ERR_INVALID_URL|ERR_SSL_WRONG_VERSION_NUMBER)$/.test(String(code)) ||

@@ -43,7 +43,7 @@ export interface ClientOptions extends CompressOptions {
   maxOutput?: number | undefined;
   /** The most compressed bytes in an insert, which wait in memory. 1 GiB if unset. */
   maxBody?: number | undefined;
-  /** In place of the global one. It must not retry or follow redirects. */
+  /** In place of the client's own. It must not retry or follow redirects. */
   fetch?: Fetch | undefined;
 }
 
