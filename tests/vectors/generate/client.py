@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import sys
 import urllib.parse
 
@@ -34,6 +35,7 @@ TAGGED = {"X-ClickHouse-Exception-Tag": TAG}
 TSV = {"Content-Type": "text/tab-separated-values; charset=UTF-8"}
 HTML = {"Content-Type": "text/html"}
 PAGE = b"<html><head><title>Sign in</title></head><body><p>to the network</p></body></html>"
+XML_END = b"\t<exception>%b</exception>\n</result>\n"
 ROWS = b"1\tone\n2\ttwo\n"
 THROW = "SELECT number, throwIf(number = 300000) FROM system.numbers"
 INSERT = "INSERT INTO t FORMAT TSV"
@@ -96,6 +98,14 @@ def from_old_server(url):
         late = {"rows": rows, "error": raised(message, 395)}
         late["headers"] = NAMED | {"Content-Type": got.headers["Content-Type"]}
         yield reply(f"late-18-{name}", OLD, "stream", rows + message, **late)
+    traced = clickhouse_server.post(url, THROW.encode(), stacktrace=1).data
+    # Two frames will do, less their folders and addresses, which vary.
+    lines = traced[traced.index(b"Code: 395") :].splitlines(keepends=True)
+    message = re.sub(rb"/\S*/|\+?0x[0-9a-f]+", b"", b"".join(lines[:4]))
+    late = {"rows": ROWS, "error": raised(message, 395)}
+    yield reply("late-18-stack-trace", OLD, "stream", ROWS + message, **late)
+    body = message + ROWS
+    yield reply("lookalike-stack-trace", RULE, "stream", body, rows=body)
 
 
 def late_errors():
@@ -103,6 +113,8 @@ def late_errors():
     long = current_message("SELECT throwIf(1, 'two\nlines')")
     other = b"std::exception. Code: 1001, type: std::bad_alloc, e.what() = std::bad_alloc\n"
     quoted = json.dumps(message.decode().strip()).encode()
+    markup = current_message("SELECT throwIf(1, 'a < b &lt;\nc')")
+    escaped = markup.strip().replace(b"&", b"&amp;").replace(b"<", b"&lt;")
     forms = {
         "bare": (message, NAMED, False, raised(message, 395)),
         "bare-two-lines": (long, NAMED, False, raised(long, 395)),
@@ -116,6 +128,7 @@ def late_errors():
         "json-row": (b'{"exception": %b}\n' % quoted, NAMED, False, raised(message, 395)),
         "json-array": (b"[%b]\n" % quoted, NAMED, False, raised(message, 395)),
         "json-field": (b'\t"exception": %b\n}\n' % quoted, NAMED, False, raised(message, 395)),
+        "xml": (XML_END % escaped, NAMED, False, raised(markup, 395)),
     }
     for name, (trailer, headers, cut, failure) in forms.items():
         late = {"headers": headers, "cut": cut, "rows": ROWS, "error": failure}
@@ -268,6 +281,8 @@ def requests():
     yield case("sql-from-a-file", sql=f"\ufeff{INSERT};\r\n") | sends()
     sql = f"INSERT INTO `{odd}` FORMAT TSV"
     yield case("sql-encoding", sql=sql) | sends(sql=sql)
+    sql = "-- a\nINSERT INTO t (format) /* b */ FORMAT TSV"
+    yield case("comment-before-format", sql=sql) | sends(sql=sql)
 
     refused = {"origin": RULE, "error": error("INVALID_ARGUMENT")}
     for name, url in {
@@ -279,12 +294,15 @@ def requests():
         "hash-in-password": "http://me:secret#@127.0.0.1",
         "percent-in-password": "http://me:secret%@127.0.0.1",
         "password-parameter": "http://127.0.0.1/?pass%77ord=secret",
+        "password-parameter-capital": "http://127.0.0.1/?Password=secret",
     }.items():
         yield case(name, url) | refused
     yield case("colon-in-user", user="a:b") | refused
     yield case("password-setting", settings={"password": "secret"}) | refused
     yield case("compress-setting", settings={"compress": "1"}) | refused
     yield case("empty-sql", sql=" ;") | refused
+    for index, end in enumerate([" -- the format we use", ";\r\n/* a */", " ; # a", "--a"]):
+        yield case(f"comment-after-format-{index}", sql=INSERT + end) | refused
     yield case("select", sql="SELECT 1") | refused
 
 

@@ -85,6 +85,11 @@ impl Call {
                     "expected an INSERT, found a query that reads",
                 ));
             }
+            Kind::Insert if statement::has_comment_after_format(sql) => {
+                return Err(Error::invalid_argument(
+                    "a comment follows the format's name, where the server would take it for rows",
+                ));
+            }
             Kind::Insert => own.extend([("query", trimmed), ("decompress", "1")]),
             Kind::Query => own.push(("wait_end_of_query", "1")),
             Kind::Stream => {}

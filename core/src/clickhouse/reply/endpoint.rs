@@ -159,7 +159,8 @@ impl<'a> Url<'a> {
 }
 
 fn check_names(settings: &[(String, String)]) -> Result<()> {
-    match settings.iter().find(|(name, _)| RESERVED.contains(&name.as_str())) {
+    let is_reserved = |name: &str| RESERVED.iter().any(|word| word.eq_ignore_ascii_case(name));
+    match settings.iter().find(|(name, _)| is_reserved(name)) {
         Some((name, _)) => Err(Error::invalid_argument(format_args!(
             "{name} cannot be a setting or a parameter of the url: the client sends it"
         ))),

@@ -13,7 +13,7 @@
 
 use alloc::string::String;
 
-use super::text::{leading_number, line_start, positions, printable};
+use super::text::{leading_number, line_start, positions, printable, unescape_json, unescape_xml};
 
 /// How far from the end of a reply an exception may start.
 pub(super) const MAX_LEN: usize = 256 << 10;
@@ -97,14 +97,14 @@ impl Exception {
     fn wrapped(reply: &[u8]) -> Option<Self> {
         WRAPPERS.iter().find_map(|(before, after)| {
             let inside = reply.strip_suffix(*after)?;
-            let start = line_start(inside, inside.len());
-            let message = inside[start..].strip_prefix(*before)?;
+            // XML leaves the line breaks of a message as they are.
+            let start =
+                positions(inside, before).rfind(|&at| at == 0 || inside[at - 1] == b'\n')?;
+            let message = &inside[start + before.len()..];
             (with_type(message, starts(message).next()?) == 0).then_some(())?;
-            if !before.ends_with(b"\"") {
-                return Some(Self::new(start, message));
-            }
-            let quoted = &reply[start + before.len() - 1..=inside.len()];
-            Some(Self::new(start, serde_json::from_slice::<String>(quoted).ok()?.as_bytes()))
+            let is_json = before.ends_with(b"\"");
+            let message = if is_json { unescape_json(message)? } else { unescape_xml(message) };
+            Some(Self::new(start, &message))
         })
     }
 
@@ -117,7 +117,7 @@ impl Exception {
         let is_field = tab_separated && reply[..found.start].ends_with(b"\t");
         // Binary formats and JSON stop in mid-line, and a message may hold line breaks. Then it
         // takes the server's closing words to tell an exception from a row that quotes one.
-        let is_closed = has_closing_words(reply) && !is_field;
+        let is_closed = (has_closing_words(reply) || has_stack_trace(&reply[last..])) && !is_field;
         (is_final_line && found.start == line || is_closed).then_some(found)
     }
 
@@ -167,6 +167,16 @@ fn has_closing_words(reply: &[u8]) -> bool {
         Some(last) => last.is_ascii_alphabetic() && has(b", e.what() = "),
         None => false,
     }
+}
+
+/// Whether nothing but numbered frames follows a message, as under `stacktrace=1` in version 18.
+fn has_stack_trace(message: &[u8]) -> bool {
+    const HEADING: &[u8] = b", Stack trace:\n";
+    let is_frame = |line| matches!(leading_number(line), Some((_, [b'.', b' ', ..])));
+    positions(message, HEADING).next().is_some_and(|at| {
+        let mut lines = message[at + HEADING.len()..].split(|&byte| byte == b'\n');
+        lines.all(|line| line.is_empty() || is_frame(line))
+    })
 }
 
 /// Drops `<length> <tag>` and the closing marker, if they arrived.

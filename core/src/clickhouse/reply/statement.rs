@@ -17,6 +17,26 @@ pub(super) fn trim_for_insert(sql: &str) -> &str {
     sql.trim_start_matches('\u{feff}').trim_end_matches([' ', '\t', '\r', '\n', ';'])
 }
 
+/// Whether a comment follows `FORMAT name`, where the server would store it as a row.
+pub(super) fn has_comment_after_format(sql: &str) -> bool {
+    let mut words = sql.split_ascii_whitespace();
+    while words.any(|word| word.rsplit(')').next().is_some_and(is_format)) {
+        let after = words.clone().take(3).flat_map(|word| word.bytes().chain([b' ']));
+        let after_name = after.skip_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let mut rest = after_name.skip_while(|byte| b" ;".contains(byte));
+        if let (Some(b'-'), Some(b'-')) | (Some(b'/'), Some(b'*')) | (Some(b'#'), _) =
+            (rest.next(), rest.next())
+        {
+            return true;
+        }
+    }
+    false
+}
+
+fn is_format(word: &str) -> bool {
+    word.eq_ignore_ascii_case("format")
+}
+
 /// Skips the blanks, comments and brackets before the first word.
 fn skip_preamble(mut sql: &str) -> &str {
     loop {

@@ -1,6 +1,7 @@
 //! Searching a reply, and making what it says fit to print.
 
 use alloc::string::String;
+use alloc::vec::Vec;
 
 const EXCERPT_LEN: usize = 200;
 
@@ -51,4 +52,39 @@ pub(super) fn excerpt(page: &[u8]) -> String {
         excerpt.push_str(&printable(word));
     }
     excerpt
+}
+
+/// The inside of a JSON string. serde_json's reader would add kilobytes to the wasm file.
+pub(super) fn unescape_json(mut rest: &[u8]) -> Option<Vec<u8>> {
+    let mut text = Vec::new();
+    while let Some(&byte) = rest.split_off_first() {
+        match byte {
+            b'"' | ..b' ' => return None,
+            b'\\' => {
+                let escaped = match *rest.split_off_first()? {
+                    b'b' => '\x08',
+                    b'f' => '\x0c',
+                    b'n' => '\n',
+                    b'r' => '\r',
+                    b't' => '\t',
+                    // The server escapes no character that needs a surrogate pair.
+                    b'u' => {
+                        let digits = str::from_utf8(rest.split_off(..4)?).ok()?;
+                        let unit = u32::from_str_radix(digits, 16).ok()?;
+                        char::from_u32(unit).unwrap_or(char::REPLACEMENT_CHARACTER)
+                    }
+                    same @ (b'"' | b'\\' | b'/') => same.into(),
+                    _ => return None,
+                };
+                text.extend(escaped.encode_utf8(&mut [0; 4]).as_bytes());
+            }
+            _ => text.push(byte),
+        }
+    }
+    Some(text)
+}
+
+/// The text of an XML element, in which the server escapes only these two characters.
+pub(super) fn unescape_xml(text: &[u8]) -> Vec<u8> {
+    String::from_utf8_lossy(text).replace("&lt;", "<").replace("&amp;", "&").into_bytes()
 }
