@@ -67,6 +67,11 @@ def test_every_kind_of_data_gives_the_same_body(tmp_path):
 
 
 def test_data_that_fails_sends_nothing():
+    class Frame(list):
+        """Like pandas's, it is no Mapping, but iterates over its columns' names."""
+
+        keys = list.copy
+
     def failing():
         yield ROWS
         raise OSError("the source is gone")
@@ -75,7 +80,7 @@ def test_data_that_fails_sends_nothing():
         client = Client(server.url, block_size=1)
         with pytest.raises(OSError, match="the source is gone"):
             client.insert(INSERT, failing())
-        for data in (None, 1, {"a": 1}, [{"a": 1}], [ROWS, 1], [[1, 2]]):
+        for data in (None, 1, {"a": 1}, Frame(["a"]), [{"a": 1}], [ROWS, 1], [[1, 2]]):
             with pytest.raises(TypeError, match="expected"):
                 client.insert(INSERT, data)
         assert server.requests == []
@@ -125,6 +130,20 @@ def test_settings_of_a_call_win_over_the_clients():
 )
 def test_bad_options_fail_at_once(options):
     assert code_of(Client, "http://127.0.0.1", **options) == "INVALID_ARGUMENT"
+
+
+@pytest.mark.parametrize("name", ["timeout", "settings"])
+def test_a_wrong_type_names_its_option(name):
+    with pytest.raises(TypeError, match=f"{name} must be"):
+        Client("http://127.0.0.1", **{name: "5"})
+
+
+def test_a_password_that_is_not_utf_8_is_refused_without_showing_it():
+    password = os.fsdecode(b"sesame\xff")
+    for url, option in (("http://127.0.0.1", password), (f"http://me:{password}@127.0.0.1", None)):
+        with pytest.raises(Error, match="not UTF-8") as raised:
+            Client(url, password=option)
+        assert "sesame" not in repr((raised.value, raised.value.__context__))
 
 
 def test_an_empty_token_is_refused():

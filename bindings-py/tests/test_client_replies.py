@@ -142,6 +142,23 @@ def test_a_reply_cut_at_any_byte_is_an_error(kind, whole):
         assert outcome(client, kind) == (ROWS, None)
 
 
+def test_gzip_that_stops_short_is_an_error_though_http_is_whole():
+    first = gzip.compress(ROWS)
+    whole = first * 2
+
+    def answer(exchange):
+        exchange.reply(200, whole[:at], {"Content-Encoding": "gzip"})
+
+    with mock_http.scripted(answer, version=OLD) as server:
+        client = Client(server.url, retries=0)
+        for at in range(len(whole) + 1):
+            rows, error = outcome(client, "query")
+            if at % len(first):
+                assert error.code == "CONNECTION_FAILED"
+            else:
+                assert (rows, error) == (ROWS * (at // len(first)), None)
+
+
 def test_a_retried_query_returns_its_rows_once():
     def cut(exchange):
         exchange.reply(body=plain_blocks.compress(ROWS), cut=True)

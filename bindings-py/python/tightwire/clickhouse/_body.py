@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from .._native.clickhouse import Compressor
@@ -67,7 +67,8 @@ def _chunks(data: Any, size: int) -> Iterator[bytes | memoryview]:
         # None, from a file that would block, is not the end: `_split` refuses it.
         while (chunk := data.read(size)) not in (b"", ""):
             yield from _split(chunk, size)
-    elif isinstance(data, Iterable) and not isinstance(data, Mapping):
+    # A mapping or a data frame would give its keys, which the server might store as rows.
+    elif isinstance(data, Iterable) and not hasattr(data, "keys"):
         for chunk in data:
             yield from _split(chunk, size)
     else:

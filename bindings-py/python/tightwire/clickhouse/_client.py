@@ -6,15 +6,19 @@ import contextlib
 import dataclasses
 import functools
 import os
+import re
 from collections.abc import Callable, Generator, Mapping
 from typing import Any, Literal, Self, TypeAlias
 
+from .._errors import error_for
 from .._native.clickhouse import Compressor
 from .._native.reply import Call, Endpoint
 from ._body import Body, Data
 from ._transport import Transport
 
 Settings: TypeAlias = Mapping[str, str | int | float | bool]
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,6 +60,9 @@ class Client:
         max_output: int = 1 << 30,
     ) -> None:
         self._arguments = {name: value for name, value in locals().items() if name != "self"}
+        # Python's own error for this would hold the whole string.
+        if any(isinstance(text, str) and _SURROGATE.search(text) for text in (url, password)):
+            raise error_for("INVALID_ARGUMENT", "url or password has bytes that are not UTF-8")
         self._endpoint = Endpoint(url, user, password, database, retries, max_output)
         self._settings = _as_text(settings)
         self._block_size = block_size
@@ -142,6 +149,8 @@ class Client:
 
 
 def _as_text(settings: Settings | None) -> list[tuple[str, str]]:
+    if not isinstance(settings, Mapping | None):
+        raise TypeError(f"settings must be a mapping, found {type(settings).__name__}")
     pairs = []
     for name, value in (settings or {}).items():
         if not isinstance(value, str | int | float):

@@ -8,6 +8,7 @@ import random
 import re
 import ssl
 import time
+import zlib
 from collections.abc import Generator, Iterable, Iterator
 
 import urllib3
@@ -18,7 +19,8 @@ from .._native.reply import Call, Endpoint
 
 _READ_SIZE = 1 << 20
 _KEPT_CONNECTIONS = 16
-_NETWORK_ERRORS = (urllib3.exceptions.HTTPError, OSError)
+_NETWORK_ERRORS = (urllib3.exceptions.HTTPError, OSError, zlib.error)
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 # Not the shared generator: a seeded program's numbers must not depend on retries.
 _jitter = random.SystemRandom().random
 
@@ -27,6 +29,8 @@ class Transport:
     def __init__(
         self, endpoint: Endpoint, timeout: float | None, ca_file: str | os.PathLike[str] | None
     ) -> None:
+        if not isinstance(timeout, int | float | None):
+            raise TypeError(f"timeout must be a number of seconds, found {type(timeout).__name__}")
         if timeout is not None and (isinstance(timeout, bool) or not 0 < timeout < 1e9):
             message = f"timeout must be a positive number of seconds or None, found {timeout}"
             raise error_for("INVALID_ARGUMENT", message)
@@ -123,13 +127,30 @@ def _receive(call: Call, reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
     call.begin(reply.status, list(reply.headers.items()))
     # http.client takes headers that were cut off for a whole reply without content.
     is_framed = reply.version < 11 or reply.chunked or reply.length_remaining is not None
-    while call.wants_more and (chunk := reply.read1(_READ_SIZE, decode_content=True)):
+    # urllib3 does not notice that gzip stops short.
+    is_gzip = encodings in (["gzip"], ["x-gzip"], ["deflate"])
+    chunks = iter(lambda: reply.read1(_READ_SIZE, decode_content=not is_gzip), b"")
+    if is_gzip:
+        chunks = _inflated(chunks)
+    while call.wants_more and (chunk := next(chunks, None)) is not None:
         is_framed = True
         call.feed(chunk)
         yield from iter(call.read, b"")
     if not is_framed:
         raise urllib3.exceptions.ProtocolError("it ended within the headers")
     call.end()
+
+
+def _inflated(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    member = None
+    for chunk in chunks:
+        while chunk:
+            if member is None or member.eof:
+                member = zlib.decompressobj(_GZIP_OR_ZLIB)
+            yield member.decompress(chunk, _READ_SIZE)
+            chunk = member.unused_data or member.unconsumed_tail
+    if member and not member.eof:
+        raise urllib3.exceptions.DecodeError("its Content-Encoding stops short")
 
 
 def _root_cause(error: BaseException) -> BaseException:
