@@ -2,13 +2,13 @@
 
 import json
 import pathlib
-import shutil
 
 import pytest
 
 from support.examples import examples
 from support.paths import ROOT, TARGET
 from support.process import run
+from support.snapshot import commit_working_tree
 
 pytestmark = pytest.mark.timeout(1200)
 
@@ -19,10 +19,10 @@ console.log(clickhouse.decompressSync(clickhouse.compressSync("rows")).toString(
 """
 
 
-def install(source, project):
+def install(source, project, *flags):
     project.mkdir()
     (project / "package.json").write_text("{}")
-    command = ["npm", "install", "--prefer-offline", "--no-audit", "--no-fund", source]
+    command = ["npm", "install", "--prefer-offline", "--no-audit", "--no-fund", *flags, source]
     # Dependencies are compiled once; our own crates are built from what git gave.
     run(command, cwd=project, env={"CARGO_TARGET_DIR": str(TARGET)})
     return project
@@ -40,10 +40,15 @@ def assert_readme_example_runs(project, backend):
     assert printed == output_of(example, ROOT)
 
 
-def test_install_from_the_tarball(tmp_path):
+@pytest.fixture(scope="module")
+def tarball():
     run(["npm", "run", "dist"])
     version = json.loads((ROOT / "package.json").read_text())["version"]
-    project = install(ROOT / "dist" / f"tightwire-{version}.tgz", tmp_path / "project")
+    return ROOT / "dist" / f"tightwire-{version}.tgz"
+
+
+def test_install_from_the_tarball(tarball, tmp_path):
+    project = install(tarball, tmp_path / "project")
 
     assert_readme_example_runs(project, "native")
     assert_readme_example_runs(project, "wasm")
@@ -55,22 +60,19 @@ def test_install_from_the_tarball(tmp_path):
         assert (package / paths["types"]).exists()
 
 
-def commit_working_tree(repository):
-    """Cargo's cache is shared, so what is built there must be what the checkout holds."""
-    listing = run(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"])
-    for name in listing.decode().split("\0"):
-        if (ROOT / name).is_file():
-            (repository / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, repository / name)
-    git = ["git", "-c", "user.name=test", "-c", "user.email=", "-c", "commit.gpgsign=false"]
-    for step in (["init"], ["add", "--all"], ["commit", "--message=Snapshot"]):
-        run([*git, *step], cwd=repository)
-    return repository
+def test_install_as_the_release_splits_it(tarball, tmp_path):
+    run(["node", "scripts/release/split-npm.mjs", tarball, "lib", tmp_path])
+    (addon,) = tmp_path.glob("tightwire-*")
+    main = tmp_path / "tightwire"
+    manifest = json.loads((main / "package.json").read_text())
+    assert manifest["optionalDependencies"] == {addon.name: manifest["version"]}
+    assert not list(main.glob("lib/*.node"))
+    project = install(main, tmp_path / "project", "--install-links", "--offline", addon)
+    assert_readme_example_runs(project, "native")
 
 
 def test_install_from_git(tmp_path):
-    repository = commit_working_tree(tmp_path / "repository")
-    project = install(f"git+{repository.as_uri()}", tmp_path / "project")
+    project = install(f"git+{commit_working_tree(tmp_path / 'repository')}", tmp_path / "project")
     assert_readme_example_runs(project, "native")
 
     library = run(["rustc", "--print=target-libdir", "--target=wasm32-unknown-unknown"])
