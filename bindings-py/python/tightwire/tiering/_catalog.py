@@ -83,6 +83,8 @@ def table_above(hot: Session, partition: int) -> Table | None:
 
 
 def partitions(hot: Session, table: int, oid: int | None = None) -> list[Partition]:
+    # With stale statistics, the planner would scan whole catalogs once for each chunk.
+    hot.set_local(enable_seqscan="off", enable_hashjoin="off", enable_mergejoin="off")
     rows = hot.all(query_file("chunks"), {"table": table, "chunk": oid})
     return [Partition(**row._asdict()) for row in rows]
 
