@@ -5,8 +5,11 @@ use alloc::vec::Vec;
 
 pub(super) const MAX_MATCH: usize = 258;
 
-/// Deflate allows 3, but so short a match seldom costs less than its literals.
-const MIN_MATCH: usize = 4;
+/// The bytes that are read to hash a place.
+const WORD_LEN: usize = 4;
+
+/// Up to this length a block mostly gets the fixed code, whose literals take a whole byte.
+const FIXED_CODE_LEN: usize = 128;
 
 /// A match this long is taken without looking ahead.
 const GOOD_MATCH: u16 = 16;
@@ -25,12 +28,13 @@ pub(super) struct Match {
 
 /// Matches in order, none overlapping the next. `data` is shorter than deflate's window.
 pub(super) fn find_matches(data: &[u8]) -> Vec<Match> {
-    let mut chains = Chains::new(data);
+    let min_len = shortest_useful_match(data);
+    let mut chains = Chains::new(data, min_len);
     let mut matches = Vec::with_capacity(data.len() / 16);
-    let places = data.len().saturating_sub(MIN_MATCH - 1);
+    let places = data.len().saturating_sub(WORD_LEN - 1);
     let mut at = 0;
     while at < places {
-        let found = chains.search(at, MIN_MATCH);
+        let found = chains.search(at, min_len);
         at += 1;
         let Some(mut best) = found else { continue };
         while best.len < GOOD_MATCH && at < places {
@@ -49,27 +53,37 @@ pub(super) fn find_matches(data: &[u8]) -> Vec<Match> {
     matches
 }
 
-/// The places at which each hash of four bytes was seen, the latest first.
+/// Three literals of ASCII text cost less than a match. Those of other data often cost more.
+fn shortest_useful_match(data: &[u8]) -> usize {
+    // Without an early exit, many bytes are checked at a time.
+    let is_text = data.iter().fold(true, |text, byte| text & matches!(byte, b'\t'..=b'~'));
+    if is_text && data.len() > FIXED_CODE_LEN { 4 } else { 3 }
+}
+
+/// The places at which each hash of a match's first bytes was seen, the latest first.
 struct Chains<'a> {
     data: &'a [u8],
+    multiplier: u32,
     hash_bits: u32,
     latest: Vec<u16>,
     previous: Vec<u16>,
 }
 
 impl<'a> Chains<'a> {
-    fn new(data: &'a [u8]) -> Self {
+    fn new(data: &'a [u8], hashed_len: usize) -> Self {
+        // The shift pushes the bytes that do not count out of the product.
+        let multiplier = 0x9E37_79B1 << (8 * (WORD_LEN - hashed_len));
         // A sparse table spares most bytes a search, and the branch that it would mispredict.
         let hash_bits = ((data.len() | 1).ilog2() + 4).min(15);
         let (latest, previous) = (vec![NO_PLACE; 1 << hash_bits], vec![NO_PLACE; data.len()]);
-        Self { data, hash_bits, latest, previous }
+        Self { data, multiplier, hash_bits, latest, previous }
     }
 
     /// Remembers `at`, and returns the last place with the same hash.
     #[inline(always)]
     fn insert(&mut self, at: usize) -> u16 {
-        let word = u32::from_le_bytes(self.data[at..at + 4].try_into().expect("four bytes"));
-        let hash = word.wrapping_mul(0x9E37_79B1) >> (32 - self.hash_bits);
+        let word = u32::from_le_bytes(self.data[at..at + WORD_LEN].try_into().expect("a word"));
+        let hash = word.wrapping_mul(self.multiplier) >> (32 - self.hash_bits);
         let earlier = core::mem::replace(&mut self.latest[hash as usize], at as u16);
         self.previous[at] = earlier;
         earlier
