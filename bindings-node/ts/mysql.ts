@@ -100,8 +100,9 @@ export function decodePosition<Given extends Input | null>(
   return call("mysql.decodePosition", args) as OrNull<string, Given>;
 }
 
-/** Parses the text of a position into its flavour and entries. */
-export function parsePosition<Given extends string | null>(text: Given) {
+/** Parses a position, as text or as stored, into its flavour and entries. */
+export function parsePosition<Given extends Input | null>(position: Given) {
+  const text = typeof position === "string" ? position : decodePosition(position);
   return call("mysql.parsePosition", textInput(text)) as OrNull<Position, Given>;
 }
 

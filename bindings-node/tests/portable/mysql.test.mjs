@@ -37,6 +37,7 @@ each("positions", "stored", "either form decodes", async ({ stored, text }) => {
 
 each("positions", "damaged", "damage is named", ({ stored, error }) => {
   assert.throws(() => mysql.decodePosition(build(stored)), error);
+  assert.throws(() => mysql.parsePosition(build(stored)), error);
 });
 
 each("positions", "parse", "text parses, with 64-bit numbers as BigInt", ({ text, position }) => {
@@ -44,7 +45,10 @@ each("positions", "parse", "text parses, with 64-bit numbers as BigInt", ({ text
     if (intervals) return { ...rest, intervals: intervals.map((pair) => pair.map(BigInt)) };
     return sequence ? { ...rest, sequence: BigInt(sequence) } : { ...rest, offset: BigInt(offset) };
   });
-  assert.deepEqual(mysql.parsePosition(text), { flavour: position.flavour, entries });
+  const stored = [false, true].map((compress) => mysql.encodePosition(text, { compress }));
+  for (const given of [text, ...stored]) {
+    assert.deepEqual(mysql.parsePosition(given), { flavour: position.flavour, entries });
+  }
 });
 
 each("positions", "unparsable", "bad text is refused", ({ text, error }) => {

@@ -73,12 +73,14 @@ def decode_position(stored: "Buffer | str | None", *, max_output: int = 1 << 30)
 
 
 @overload
-def parse_position(text: str) -> Position: ...
+def parse_position(text: "str | Buffer") -> Position: ...
 @overload
 def parse_position(text: None) -> None: ...
-def parse_position(text: str | None) -> Position | None:
-    """Parse the text of a position into its flavour and entries. None gives None."""
+def parse_position(text: "str | Buffer | None") -> Position | None:
+    """Parse a position, as text or as stored, into its flavour and entries. None gives None."""
     if text is None:
         return None
+    if not isinstance(text, str):
+        text = decode_position(text)
     flavour, entries = _native.parse_position(text)
     return Position(flavour, tuple(map(_ENTRY_TYPES[flavour]._make, entries)) if flavour else ())
