@@ -1,5 +1,7 @@
 import json
 import pickle
+import random
+import struct
 import sys
 import zlib
 
@@ -60,13 +62,16 @@ def test_stored_position(case):
 
 @vectors.each("positions", "damaged")
 def test_damaged_position(case):
-    assert error_of(mysql.decode_position, build(case["stored"])) == case["error"]
+    for function in (mysql.decode_position, mysql.parse_position):
+        assert error_of(function, build(case["stored"])) == case["error"]
 
 
 @vectors.each("positions", "parse")
 def test_parse_position(case):
-    for text in (case["text"], f"\ufeff {case['text']}\xa0\r\n"):
-        assert as_json(mysql.parse_position(text)) == case["position"]
+    text = case["text"]
+    stored = (text.encode(), mysql.compress(text.encode()))
+    for given in (text, f"\ufeff {text}\xa0\r\n", *stored):
+        assert as_json(mysql.parse_position(given)) == case["position"]
 
 
 @vectors.each("positions", "unparsable")
@@ -141,13 +146,30 @@ def test_max_output_caps_a_position():
     assert error["code"] == "LIMIT_EXCEEDED"
 
 
-def test_short_values_are_read_by_zlib_and_at_most_5_percent_larger():
-    text = (ROOT / "LICENSE-APACHE").read_bytes()
-    values = [text[length % 997 :][:length] for length in range(1, 10_000, 7)]
-    for data in values:
+def steep(rng):
+    """Noise with a few ever rarer bytes, whose best code is deeper than deflate's 15 bits."""
+    rare = [byte for byte, count in enumerate([1, 2, 3, 5, 8, 13, 21, 34]) for _ in range(count)]
+    return bytes(rare + rng.choices(range(10, 256), k=16_384 - len(rare)))
+
+
+SHORT_CONTENT = {
+    "prose": lambda _: (ROOT / "LICENSE-APACHE").read_bytes(),
+    "counter": lambda _: struct.pack("<4096I", *range(1000, 5096)),
+    "pixels": lambda rng: b"".join(rng.choices([rng.randbytes(3) for _ in range(60)], k=5461)),
+    "noise": lambda rng: rng.randbytes(16_384),
+    "one-byte": lambda _: bytes(16_384),
+    "steep": steep,
+}
+
+
+@pytest.mark.parametrize("kind", SHORT_CONTENT)
+def test_short_values_are_read_by_zlib_and_at_most_5_percent_larger(kind):
+    content = SHORT_CONTENT[kind](random.Random(1))
+    for length in (*range(1, 300), *range(300, len(content), 97), len(content)):
+        data = content[:length]
         blob = mysql.compress(data)
         assert zlib.decompress(blob[4:]) == data
-        assert len(blob) <= len(framed(data)) * 1.05 + 1
+        assert len(blob) <= len(framed(data)) * 1.05 + 2
 
 
 @pytest.mark.parametrize("content", ["b'12345678'", "random.randbytes(1 << 20)"])
@@ -161,6 +183,13 @@ assert mysql.decompress(b"\\xff\\xff\\xff\\x3f" + zlib.compress(content)) == con
 """
     done, mebibytes = peak_memory([sys.executable, "-c", program])
     assert done.returncode == 0
+    assert mebibytes < 64
+
+
+def test_a_large_input_that_is_no_value_takes_no_memory_for_its_first_bytes():
+    program = "from tightwire import mysql; mysql.decompress(b'1234' * (2 << 20))"
+    done, mebibytes = peak_memory([sys.executable, "-c", program], capture_output=True)
+    assert b"not a value from COMPRESS()" in done.stderr
     assert mebibytes < 64
 
 

@@ -18,7 +18,7 @@ pub struct Presized<'a>(Frame<'a>);
 impl<'a> Presized<'a> {
     /// `None` if the value is better left to [`decompress`](super::decompress).
     pub fn new(blob: &'a [u8], options: &DecompressOptions) -> Option<Self> {
-        let frame = Frame::parse(blob).ok()?;
+        let frame = Frame::parse(blob).ok().filter(|frame| zlib::has_header(frame.stream))?;
         let len = frame.declared_len();
         let most = options.max_output.min(frame.stream.len().saturating_mul(MAX_RATIO));
         (len == frame.length_field as usize && (MIN_LEN..=most).contains(&len))
