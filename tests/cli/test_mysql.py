@@ -69,6 +69,11 @@ def test_unparsable_position(case):
     assert heading(case["error"]) in complaint("position", input=case["text"].encode())
 
 
+@pytest.mark.parametrize("command", ["decompress", "position"])
+def test_the_null_that_a_client_prints_is_named(command):
+    assert "found the word NULL" in complaint(command, input=b"NULL\r\n")
+
+
 @pytest.mark.parametrize("data", [b"", b"Zda", bytes(range(256)) * 300], ids=len)
 def test_each_format_is_printed_and_read_back(data):
     blob = mysql.compress(data, level=0)

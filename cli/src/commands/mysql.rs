@@ -124,6 +124,10 @@ impl Source {
         if self.spelling.is_none() && matches!(&input[..], b"\n" | b"\r\n") {
             return Ok(decode(b"")?);
         }
+        if self.spelling.is_none() && input.trim_ascii() == b"NULL" {
+            let message = "CORRUPT: expected a value, found the word NULL: the query gave no value";
+            return Err(Failure::BadData(message.to_owned()));
+        }
         let as_it_stands = match self.spelling.is_none().then(|| decode(&input)) {
             Some(Ok(decoded)) => return Ok(decoded),
             refused => refused,
