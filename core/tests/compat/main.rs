@@ -3,5 +3,6 @@
 
 mod clickhouse;
 mod lag;
+mod mysql;
 mod tiering;
 mod vtp;
