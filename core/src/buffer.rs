@@ -46,9 +46,11 @@ pub fn write_prefix(
     out: &mut Uninit,
     write: impl FnOnce(&mut Uninit) -> Result<&mut [u8]>,
 ) -> Result<usize> {
-    let start = out.as_ptr().cast::<u8>();
+    let (start, room) = (out.as_ptr().cast::<u8>(), out.len());
     let written = write(out)?;
-    assert!(written.is_empty() || written.as_ptr() == start, "a writer returns a prefix");
+    // The address alone proves too little: other memory can start where an empty `out` does.
+    let is_prefix = written.is_empty() || (written.as_ptr() == start && written.len() <= room);
+    assert!(is_prefix, "a writer returns a prefix");
     Ok(written.len())
 }
 
