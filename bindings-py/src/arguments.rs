@@ -1,6 +1,5 @@
 //! Python's arguments as the core wants them.
 
-use pyo3::buffer::PyUntypedBuffer;
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::marker::Ungil;
 use pyo3::prelude::*;
@@ -39,7 +38,7 @@ impl<'a, 'py> FromPyObject<'a, 'py> for Bytes<'a> {
         if object.is_instance_of::<PyString>() {
             return Err(PyTypeError::new_err("expected bytes, found str: call .encode()").into());
         }
-        Ok(Self::Copied(ffi::copy_buffer(&PyUntypedBuffer::get(&object)?)?))
+        Ok(Self::Copied(ffi::copy_buffer(&object)?))
     }
 }
 

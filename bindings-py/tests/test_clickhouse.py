@@ -1,4 +1,5 @@
 import array
+import ctypes
 import mmap
 import multiprocessing
 import pickle
@@ -62,6 +63,9 @@ def test_agrees_with_liblz4_in_both_directions():
         array.array("d", [1.5, 2.5]),
         numpy.arange(12, dtype="u2").reshape(3, 4),
         mmap.mmap(-1, 4096),
+        ctypes.create_string_buffer(b"rows"),
+        ctypes.c_uint32(7),
+        numpy.float64(1.5),
     ],
     ids=lambda buffer: type(buffer).__name__,
 )
@@ -76,6 +80,8 @@ def test_refuses_text_and_strided_buffers():
         clickhouse.compress("rows")
     with pytest.raises(tightwire.DataError, match="expected a contiguous buffer"):
         clickhouse.compress(memoryview(b"rows")[::2])
+    with pytest.raises(tightwire.DataError, match="in C order"):
+        clickhouse.compress(numpy.ones((2, 3), order="F"))
 
 
 @pytest.mark.parametrize(

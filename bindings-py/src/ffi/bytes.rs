@@ -1,9 +1,12 @@
 //! The calls into CPython that pyo3 has no safe form of.
 
+use std::ffi::c_char;
 use std::{ptr, slice};
 
-use pyo3::buffer::PyUntypedBuffer;
-use pyo3::ffi::{Py_ssize_t, PyBytes_AsString, PyBytes_FromStringAndSize};
+use pyo3::ffi::{
+    Py_buffer, Py_ssize_t, PyBUF_FULL_RO, PyBuffer_IsContiguous, PyBuffer_Release,
+    PyBytes_AsString, PyBytes_FromStringAndSize, PyObject_GetBuffer,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use tightwire::Error;
@@ -33,12 +36,32 @@ pub fn new_bytes<'py>(
     Ok(bytes)
 }
 
-/// Copies the memory of a contiguous buffer, whatever its item type.
-pub fn copy_buffer(source: &PyUntypedBuffer) -> Result<Vec<u8>> {
-    if !source.is_c_contiguous() {
-        return Err(Error::invalid_argument("expected a contiguous buffer: call .tobytes()").into());
+/// Copies the memory of a contiguous buffer, whatever its item type. pyo3's own `PyBuffer` refuses
+/// those without a shape or strides, such as ctypes arrays and numpy scalars.
+pub fn copy_buffer(source: &Bound<'_, PyAny>) -> Result<Vec<u8>> {
+    let mut view = Py_buffer::new();
+    // SAFETY: `view` stays in place from a successful export to its one release.
+    unsafe {
+        if PyObject_GetBuffer(source.as_ptr(), &raw mut view, PyBUF_FULL_RO) != 0 {
+            return Err(PyErr::fetch(source.py()).into());
+        }
+        let copy = copy_view(&view);
+        PyBuffer_Release(&raw mut view);
+        Ok(copy?)
     }
-    let len = source.len_bytes();
+}
+
+/// # Safety
+///
+/// `view` must be an export that has not been released.
+unsafe fn copy_view(view: &Py_buffer) -> tightwire::Result<Vec<u8>> {
+    // SAFETY: the caller's promise.
+    if unsafe { PyBuffer_IsContiguous(view, b'C' as c_char) } == 0 {
+        return Err(Error::invalid_argument(
+            "expected a contiguous buffer in C order: call .tobytes()",
+        ));
+    }
+    let len = view.len as usize;
     let mut copy = Vec::new();
     if len > 0 {
         buffer::reserve(&mut copy, len)?;
@@ -46,7 +69,7 @@ pub fn copy_buffer(source: &PyUntypedBuffer) -> Result<Vec<u8>> {
         // SAFETY: the export keeps `len` contiguous bytes alive, `copy` has room for them, and no
         // Rust reference to the foreign memory is formed.
         unsafe {
-            ptr::copy_nonoverlapping(source.buf_ptr().cast::<u8>(), copy.as_mut_ptr(), len);
+            ptr::copy_nonoverlapping(view.buf.cast::<u8>(), copy.as_mut_ptr(), len);
             copy.set_len(len);
         }
     }
