@@ -50,6 +50,24 @@ def test_finishes_short_writes():
     assert sink.getvalue() == clickhouse.compress(ROWS[:500])
 
 
+def test_a_file_that_would_block_is_an_error():
+    class Full(io.RawIOBase):
+        def write(self, data):
+            return None
+
+    file = clickhouse.open(Full(), "w", block_size=4)
+    with pytest.raises(BlockingIOError):
+        file.write(b"rows")
+    with pytest.raises(OSError, match="the body is incomplete"):
+        file.close()
+
+
+@pytest.mark.parametrize("mode", ["rb", "wt"])
+def test_refuses_a_text_file_at_once(mode):
+    with pytest.raises(TypeError, match="expected a path or a binary file, found StringIO"):
+        clickhouse.open(io.StringIO(), mode)
+
+
 def test_a_cut_file_gives_its_sound_blocks_and_then_raises():
     body = clickhouse.compress(b"one\ntwo\n", block_size=4)
     with clickhouse.open(io.BytesIO(body[:-1])) as file:

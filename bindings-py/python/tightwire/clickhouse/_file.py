@@ -61,7 +61,7 @@ def _open_binary(file: Any, access: str) -> tuple[IO[bytes], bool]:
     """The binary file, and whether it is ours to close."""
     if isinstance(file, str | bytes | os.PathLike):
         return builtins.open(file, access + "b"), True
-    if not hasattr(file, "read" if access == "r" else "write"):
+    if isinstance(file, io.TextIOBase) or not hasattr(file, "read" if access == "r" else "write"):
         raise TypeError(f"expected a path or a binary file, found {type(file).__name__}")
     return file, False
 
@@ -161,5 +161,7 @@ class _Writer(io.BufferedIOBase):
         while blocks:
             # An unbuffered file may take only a part. Some file-like objects return no count.
             taken = self._sink.write(blocks)
+            if taken is None and isinstance(self._sink, io.RawIOBase):
+                raise BlockingIOError("the file is full and does not block")
             blocks = blocks[taken:] if isinstance(taken, int) else b""
         self._sink_failed = False
