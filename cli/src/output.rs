@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 use atomic_write_file::AtomicWriteFile;
 use same_file::Handle;
@@ -61,10 +61,16 @@ impl Sink {
         match fs::metadata(path) {
             Ok(existing) if existing.is_file() => {
                 // Opening it for writing also honours a read-only file, which a rename would not.
-                refuse_input(&open_for_writing(path)?, input)?;
-                AtomicWriteFile::open(fs::canonicalize(path)?).map(Self::Atomic)
+                let file = open_for_writing(path)?;
+                refuse_input(&file, input)?;
+                match Handle::stdout() {
+                    // As with /dev/stdout. A rename would drop what else the shell sends there.
+                    Ok(stdout) if stdout == file => Ok(Self::Direct(stdout)),
+                    _ => AtomicWriteFile::open(fs::canonicalize(path)?).map(Self::Atomic),
+                }
             }
             Ok(_) => Self::direct(open_for_writing(path)?, input),
+            Err(error) if path.to_string_lossy().ends_with(is_separator) => Err(error),
             Err(_) => AtomicWriteFile::open(path).map(Self::Atomic),
         }
     }

@@ -82,6 +82,20 @@ def test_never_writes_over_its_input(tmp_path, link):
     assert b"it is also the input" in done.stderr
 
 
+def test_keeps_what_else_went_to_a_redirected_standard_output(tmp_path):
+    log = tmp_path / "log"
+    log.write_bytes(b"before\n")
+    with log.open("ab") as stdout:
+        command = [CLI, "clickhouse", "decompress", "-o", "/dev/stdout"]
+        subprocess.run(command, input=clickhouse.compress(b"rows"), stdout=stdout, check=True)
+    assert log.read_bytes() == b"before\nrows"
+
+
+def test_does_not_make_a_file_of_a_missing_folder(tmp_path):
+    done = cli("clickhouse", "compress", "-o", f"{tmp_path}/folder/", input=b"rows")
+    assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
+
+
 def test_is_quiet_on_a_closed_pipe(tmp_path):
     (tmp_path / "body").write_bytes(BODY)
     command = [CLI, "clickhouse", "decompress", tmp_path / "body"]
