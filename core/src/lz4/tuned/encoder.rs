@@ -2,7 +2,7 @@
 //!
 //! In rows of data, matches are long, and one that is noticed a byte late is still found whole by
 //! looking back. So after a stretch whose matches saved much, the next one tests only every second
-//! position. Like every choice here, that depends on the data alone, never on the machine.
+//! or third position. Like every choice here, that depends on the data alone, never on the machine.
 
 use core::mem::MaybeUninit;
 
@@ -15,9 +15,8 @@ const FIRST_STRETCH: usize = 512;
 const LONGEST_STRETCH: usize = 4096;
 /// The positions that are tested between two checks for the end of the block.
 const PROBES: usize = 4;
-/// The distance between two tested positions.
+/// The distance between two tested positions in a dense search.
 const DENSE: usize = 1;
-const SPARSE: usize = 2;
 
 /// What to trade for speed.
 struct Tuning {
@@ -27,23 +26,38 @@ struct Tuning {
     sparse_saving: usize,
 }
 
-impl Tuning {
-    fn for_block(raw_len: usize) -> Self {
-        // Each is the fastest that keeps the output within about 1% of liblz4's. A small block has
-        // few long matches to make up for the short ones that it misses.
-        match raw_len {
-            ..=0x2000 => Self { key_bits: 36, sparse_saving: 12 },
-            0x2001..=0x1_0000 => Self { key_bits: 40, sparse_saving: 17 },
-            _ => Self { key_bits: 48, sparse_saving: 12 },
-        }
+/// Each tuning is the fastest that keeps the output within about 1% of liblz4's. A smaller block
+/// has few long matches to make up for the short ones that it misses.
+pub fn encode<'a>(raw: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
+    match raw.len() {
+        ..=0x2000 => run::<true, 3>(raw, out, Tuning { key_bits: 40, sparse_saving: 13 }),
+        0x2001..=0x1_0000 => run::<false, 2>(raw, out, Tuning { key_bits: 40, sparse_saving: 17 }),
+        _ => run::<false, 2>(raw, out, Tuning { key_bits: 48, sparse_saving: 12 }),
     }
 }
 
+/// Keeps each search in a function of its own: sharing one slows them.
+#[inline(never)]
+fn run<'a, const SMALL: bool, const SPARSE: usize>(
+    raw: &[u8],
+    out: &'a mut Uninit,
+    tuning: Tuning,
+) -> &'a mut [u8] {
+    super::for_this_processor(
+        #[inline(always)]
+        move || encode_with::<SMALL, SPARSE>(raw, out, tuning),
+    )
+}
+
+/// A sparse search tests every `SPARSE`th position. For `SMALL`, see [`Matcher`].
 #[inline(always)]
-pub fn encode<'a>(raw: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
-    let tuning = Tuning::for_block(raw.len());
+fn encode_with<'a, const SMALL: bool, const SPARSE: usize>(
+    raw: &[u8],
+    out: &'a mut Uninit,
+    tuning: Tuning,
+) -> &'a mut [u8] {
     let mut table = MaybeUninit::uninit();
-    let matcher = Matcher::new(raw, &mut table, tuning.key_bits);
+    let matcher = Matcher::<SMALL>::new(raw, &mut table, tuning.key_bits);
     let mut encoder = Encoder { matcher, writer: Writer::new(raw, out) };
 
     let mut stretch = encoder.stretch::<PROBES, DENSE>();
@@ -60,8 +74,8 @@ pub fn encode<'a>(raw: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
 }
 
 /// A matcher and a writer of the same block.
-struct Encoder<'raw, 'out> {
-    matcher: Matcher<'raw>,
+struct Encoder<'raw, 'out, const SMALL: bool> {
+    matcher: Matcher<'raw, SMALL>,
     writer: Writer<'raw, 'out>,
 }
 
@@ -70,7 +84,7 @@ struct Stretch {
     saved: usize,
 }
 
-impl Encoder<'_, '_> {
+impl<const SMALL: bool> Encoder<'_, '_, SMALL> {
     /// Encodes the next stretch. Returns `None` if the search came to the end of the block in it.
     #[inline(always)]
     fn stretch<const PROBES: usize, const STRIDE: usize>(&mut self) -> Option<Stretch> {

@@ -33,7 +33,8 @@ pub struct Match {
     pub offset: usize,
 }
 
-pub struct Matcher<'a> {
+/// `SMALL` is for a block that fits in the window, so that positions need no unwrapping.
+pub struct Matcher<'a, const SMALL: bool> {
     raw: &'a [u8],
     table: &'a mut Table,
     multiplier: u64,
@@ -42,10 +43,11 @@ pub struct Matcher<'a> {
     last_match_end: usize,
 }
 
-impl<'a> Matcher<'a> {
+impl<'a, const SMALL: bool> Matcher<'a, SMALL> {
     /// The table is borrowed so that the other fields can live in registers.
     #[inline(always)]
     pub fn new(raw: &'a [u8], table: &'a mut MaybeUninit<Table>, key_bits: u32) -> Self {
+        assert!(!SMALL || raw.len() <= WINDOW);
         // The multiplier's low zeros push the rest of a word out of the product.
         let unused = u64::BITS - key_bits;
         let multiplier = (SCATTER >> unused | 1) << unused;
@@ -67,7 +69,7 @@ impl<'a> Matcher<'a> {
             }
             // SAFETY: the whole group is `LAST_MATCH_START` or more from the end.
             match unsafe { self.test_group::<PROBES, STRIDE>() } {
-                Some((hit, WINDOW)) => self.at = hit + 1,
+                Some((hit, WINDOW)) if !SMALL => self.at = hit + 1,
                 Some(found) => break found,
                 None => {
                     misses += 1;
@@ -138,7 +140,7 @@ impl<'a> Matcher<'a> {
         let hash = unsafe { self.word(at) }.wrapping_mul(self.multiplier);
         let slot = &mut self.table[(hash >> (u64::BITS - SLOT_BITS)) as usize];
         let earlier = usize::from(mem::replace(slot, at as u16));
-        (earlier.wrapping_sub(at) | !(WINDOW - 1)).wrapping_neg()
+        if SMALL { at - earlier } else { (earlier.wrapping_sub(at) | !(WINDOW - 1)).wrapping_neg() }
     }
 
     /// Where the match at `hit` starts. One word back finds nearly all that a loop would.

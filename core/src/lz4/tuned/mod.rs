@@ -21,6 +21,7 @@ mod matcher;
 mod simd;
 mod writer;
 
+pub use encoder::encode as compress;
 pub use writer::max_compressed_len;
 
 use super::Malformed;
@@ -31,13 +32,6 @@ const MIN_MATCH: usize = 4;
 const FULL_NIBBLE: usize = 15;
 /// The length byte which says that another follows.
 const FULL_BYTE: usize = 255;
-
-pub fn compress<'a>(raw: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
-    for_this_processor(
-        #[inline(always)]
-        move || encoder::encode(raw, out),
-    )
-}
 
 pub fn decompress<'a>(payload: &[u8], out: &'a mut Uninit) -> Result<&'a mut [u8], Malformed> {
     for_this_processor(
