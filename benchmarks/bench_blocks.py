@@ -1,5 +1,6 @@
 """Blocks from Python beside lz4.block, and the command line beside clickhouse-compressor."""
 
+import collections
 import functools
 import pathlib
 import subprocess
@@ -12,34 +13,44 @@ from tightwire import clickhouse
 
 CALLS = {"4 KiB": 4 << 10, "1 MiB": 1 << 20, "32 MiB": 32 << 20}
 COLUMNS = ["Compress", "Decompress", "Size", "Our compress", "Our decompress"]
+WAYS = ("compress", "decompress")
+# Small calls are timed this many bytes at a time: a short turn often runs undisturbed.
+TURN = 256 << 10
+ROUNDS = 40
 
 
 def compare(inputs, ours, peer):
     """A row of ratios. Each side is a pair of functions, and reads its own output."""
-
-    def over(function, items):
-        def work():
-            for item in items:
-                function(item)
-
-        return work
-
-    contenders, sizes = {}, {}
+    calls_per_turn = max(1, TURN // len(inputs[0]))
+    turns, sizes = {}, {}
     for side, (compress, decompress) in (("ours", ours), ("peer", peer)):
         bodies = [compress(data) for data in inputs]
         assert [decompress(body) for body in bodies] == inputs
         sizes[side] = sum(map(len, bodies))
-        contenders[side, "compress"] = over(compress, inputs)
-        contenders[side, "decompress"] = over(decompress, bodies)
-    return row(best_seconds(contenders), sizes, sum(map(len, inputs)))
+        # A side takes all its turns in a row, so that neither warms the cache for the other.
+        for way, function, items in zip(
+            WAYS, (compress, decompress), (inputs, bodies), strict=True
+        ):
+            for at in range(0, len(items), calls_per_turn):
+                turn = items[at : at + calls_per_turn]
+                turns[side, way, at] = functools.partial(call_on_each, function, turn)
+
+    seconds = collections.Counter()
+    for (side, way, _), best in best_seconds(turns, rounds=ROUNDS).items():
+        seconds[side, way] += best
+    return row(seconds, sizes, sum(map(len, inputs)))
+
+
+def call_on_each(function, items):
+    for item in items:
+        function(item)
 
 
 def row(seconds, sizes, raw_size):
-    directions = ("compress", "decompress")
     return [
-        *(f"{seconds['peer', way] / seconds['ours', way]:.2f}x" for way in directions),
+        *(f"{seconds['peer', way] / seconds['ours', way]:.2f}x" for way in WAYS),
         f"{sizes['ours'] / sizes['peer']:.3f}",
-        *(f"{raw_size / seconds['ours', way] / 1e6:,.0f} MB/s" for way in directions),
+        *(f"{raw_size / seconds['ours', way] / 1e6:,.0f} MB/s" for way in WAYS),
     ]
 
 
