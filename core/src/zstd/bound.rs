@@ -4,32 +4,57 @@
 
 const FRAME_MAGIC: u64 = 0xFD2F_B528;
 const SKIPPABLE_MAGICS: core::ops::RangeInclusive<u64> = 0x184D_2A50..=0x184D_2A5F;
+const RESERVED_BIT: u64 = 8;
 const MAX_BLOCK_CONTENT: u64 = 128 << 10;
 
+/// What the headers say of the content.
+pub(super) struct Sizes {
+    at_most: u64,
+    /// The content size, unless a frame omits it.
+    pub stated: Option<u64>,
+}
+
+const EMPTY: Sizes = Sizes { at_most: 0, stated: Some(0) };
+
 /// The most that `payload` can decode to, or `None` if it is not a run of whole frames.
-pub(crate) fn max_decompressed_len(mut payload: &[u8]) -> Option<u64> {
-    let mut total = 0;
+pub(crate) fn max_decompressed_len(payload: &[u8]) -> Option<u64> {
+    Some(sizes(payload)?.at_most)
+}
+
+pub(super) fn sizes(mut payload: &[u8]) -> Option<Sizes> {
+    let mut total = EMPTY;
     while !payload.is_empty() {
-        match take_le(&mut payload, 4)? {
-            FRAME_MAGIC => total += take_frame(&mut payload)?,
-            magic if SKIPPABLE_MAGICS.contains(&magic) => {
-                let len = take_le(&mut payload, 4)?;
-                take(&mut payload, len)?;
-            }
-            _ => return None,
-        }
+        let Sizes { at_most, stated } = take_frame(&mut payload)?;
+        total.at_most += at_most;
+        total.stated = total.stated.zip(stated).map(|(sum, size)| sum.saturating_add(size));
     }
     Some(total)
 }
 
-fn take_frame(input: &mut &[u8]) -> Option<u64> {
-    let descriptor = take_le(input, 1)? as usize;
+pub(super) fn take_frame(input: &mut &[u8]) -> Option<Sizes> {
+    match take_le(input, 4)? {
+        FRAME_MAGIC => take_data_frame(input),
+        magic if SKIPPABLE_MAGICS.contains(&magic) => {
+            let len = take_le(input, 4)?;
+            take(input, len).map(|_| EMPTY)
+        }
+        _ => None,
+    }
+}
+
+fn take_data_frame(input: &mut &[u8]) -> Option<Sizes> {
+    let descriptor = take_le(input, 1).filter(|bits| bits & RESERVED_BIT == 0)? as usize;
     let single_segment = u64::from(descriptor & 0x20 != 0);
     let window_len = 1 - single_segment;
     let dictionary_id_len = [0, 1, 2, 4][descriptor & 3];
     let content_size_len = [single_segment, 2, 4, 8][descriptor >> 6];
     let checksum_len = if descriptor & 4 != 0 { 4 } else { 0 };
-    take(input, window_len + dictionary_id_len + content_size_len)?;
+    take(input, window_len + dictionary_id_len)?;
+    let stated = match content_size_len {
+        0 => None,
+        2 => Some(take_le(input, 2)? + 256),
+        len => Some(take_le(input, len)?),
+    };
 
     let mut total = 0;
     loop {
@@ -45,7 +70,7 @@ fn take_frame(input: &mut &[u8]) -> Option<u64> {
         total += content.min(MAX_BLOCK_CONTENT);
         if is_last {
             take(input, checksum_len)?;
-            return Some(total);
+            return Some(Sizes { at_most: total, stated });
         }
     }
 }

@@ -7,8 +7,29 @@ mod codec;
 
 use alloc::string::String;
 
+use crate::buffer::Uninit;
+
 pub(crate) use bound::max_decompressed_len;
-pub(crate) use codec::{compress, decompress};
+pub(crate) use codec::compress;
+
+/// Decodes every frame of `payload` into the start of `out` and returns that part.
+pub(crate) fn decompress<'a>(
+    payload: &[u8],
+    out: &'a mut Uninit,
+) -> Result<&'a mut [u8], Malformed> {
+    let room = out.len() as u64;
+    // The two libraries meet a frame's faults in different orders. Going by the size that the
+    // frames state gives the same error with either.
+    codec::decompress(payload, out).map_err(|fault| {
+        match (fault, bound::sizes(payload).and_then(|sizes| sizes.stated)) {
+            (_, Some(stated)) if stated > room => Malformed::Overflow,
+            (Malformed::Overflow, Some(_)) => {
+                Malformed::Invalid("a frame holds more than its content size".into())
+            }
+            (fault, _) => fault,
+        }
+    })
+}
 
 /// Why a payload is not ZSTD of the expected size.
 pub(crate) enum Malformed {

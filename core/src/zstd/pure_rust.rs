@@ -8,7 +8,7 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use ruzstd::encoding::{self, CompressionLevel};
 use ruzstd::io::Read;
 
-use super::Malformed;
+use super::{Malformed, bound};
 use crate::buffer::{self, Uninit};
 
 /// Appends one frame that holds `raw`. ruzstd implements only its fastest level.
@@ -44,6 +44,7 @@ fn check_room_for_window(raw_len: usize) -> Result<(), Malformed> {
 
 /// ruzstd's own `decode_all` checks neither the frame's checksum nor its content size.
 fn take_frame(payload: &mut &[u8], out: &mut [u8]) -> Result<usize, Malformed> {
+    let stated = bound::take_frame(&mut &**payload).and_then(|sizes| sizes.stated);
     // A fresh decoder grows with the content. A reused one allocates the window that a frame claims.
     let mut decoder = FrameDecoder::new();
     decoder.set_max_window_size(1 << 30);
@@ -76,7 +77,7 @@ fn take_frame(payload: &mut &[u8], out: &mut [u8]) -> Result<usize, Malformed> {
     if stored.is_some() && stored != decoder.get_calculated_checksum() {
         return Err(invalid("the frame's own checksum does not match"));
     }
-    if ![0, written as u64].contains(&decoder.content_size()) {
+    if stated.is_some_and(|stated| stated != written as u64) {
         return Err(invalid("the frame's content size is wrong"));
     }
     Ok(written)
