@@ -29,13 +29,15 @@ export function toBytes(input: Input, name = "data"): Uint8Array {
     throw wrongType(name, expected, input);
   }
   try {
+    // A view that has lost its bytes claims to be empty, and would give a valid, empty result.
+    // Any method of a typed array throws then, as the fields of a `DataView` do.
+    if (isView && "length" in input && input.length === 0) Uint8Array.prototype.at.call(input, 0);
     const bytes = isView
       ? new Uint8Array(buffer, input.byteOffset, input.byteLength)
       : new Uint8Array(buffer);
     return kind === "ArrayBuffer" ? bytes : bytes.slice();
   } catch (cause) {
-    // A detached view claims to be empty, and would give a valid, empty result.
-    if (cause instanceof TypeError) throw invalid(`${name} was transferred, and is detached`);
+    if ((cause as Error).name === "TypeError") throw lost(name);
     throw new TightwireError("LIMIT_EXCEEDED", `${name} is too large: use a stream`, { cause });
   }
 }
@@ -77,6 +79,10 @@ export function toOptions<Options extends object>(
 
 export function invalid(message: string): TightwireError {
   return new TightwireError("INVALID_ARGUMENT", message);
+}
+
+export function lost(name: string): TightwireError {
+  return invalid(`${name} was transferred, or its buffer has shrunk`);
 }
 
 /** A `TypeError`, as in Python, with a code, as in Node. */

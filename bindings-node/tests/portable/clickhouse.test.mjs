@@ -53,6 +53,25 @@ test("a transferred buffer is refused, and not taken as empty", () => {
   }
 });
 
+test("a resizable buffer is read as it is now, and a view past its end is refused", async () => {
+  const buffer = new ArrayBuffer(8, { maxByteLength: 16 });
+  const tracking = new Uint8Array(buffer).fill(7);
+  const outside = [
+    new Uint8Array(buffer, 0, 8),
+    new Uint16Array(buffer, 6),
+    new DataView(buffer, 6),
+  ];
+  buffer.resize(4);
+  for (const input of outside) {
+    assert.throws(() => clickhouse.compressSync(input), /INVALID_ARGUMENT: .* has shrunk/);
+  }
+  const expected = clickhouse.compressSync(Uint8Array.of(7, 7, 7, 7));
+  await assertBytes(clickhouse.compressSync(tracking), expected);
+  const pending = clickhouse.compress(buffer);
+  buffer.resize(0);
+  await assertBytes(await pending, expected);
+});
+
 test("a bad option is named", async () => {
   const cycle = {};
   cycle.self = cycle;

@@ -28,6 +28,18 @@ test("Web streams take every kind of input, and refuse the rest", async () => {
   await assert.rejects(collect(streamOf([5]).pipeThrough(new CompressionStream())), TypeError);
 });
 
+test("a chunk that is transferred in mid-write is an error, and not a shorter body", async () => {
+  const { readable, writable } = new CompressionStream({ threads: 1 });
+  const [chunk, writer] = [new ArrayBuffer(32 << 20), writable.getWriter()];
+  const written = writer.write(chunk).then(() => writer.close());
+  const reader = readable.getReader();
+  await reader.read();
+  reader.releaseLock();
+  structuredClone(chunk, { transfer: [chunk] });
+  const expected = /INVALID_ARGUMENT: a chunk that was still being written was transferred/;
+  await Promise.all([written, collect(readable)].map((end) => assert.rejects(end, expected)));
+});
+
 test("a small body can be written and closed before it is read", async () => {
   const { readable, writable } = new CompressionStream();
   const writer = writable.getWriter();

@@ -1,7 +1,7 @@
 // What Node streams and Web streams share. Output is made only as it is asked for, so that a small
 // chunk that expands a thousandfold never has to fit in memory.
 
-import { type Bytes, toOptions } from "../arguments.js";
+import { type Bytes, lost, toOptions } from "../arguments.js";
 import { State } from "../backend.js";
 import {
   COMPRESS_OPTIONS,
@@ -102,6 +102,10 @@ export class Demand {
 }
 
 function* slices(bytes: Uint8Array, size: number): Iterable<Uint8Array> {
-  for (let start = 0; start < bytes.length; start += size)
-    yield bytes.subarray(start, start + size);
+  const { length } = bytes;
+  for (let start = 0; start < length; start += size) {
+    // The writer's own code runs between slices. Without this, the rest would be dropped silently.
+    if (bytes.length < length) throw lost("a chunk that was still being written");
+    yield bytes.subarray(start, Math.min(start + size, length));
+  }
 }
