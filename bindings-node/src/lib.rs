@@ -3,6 +3,7 @@
 mod ffi;
 
 use std::mem;
+use std::panic::{self, AssertUnwindSafe};
 
 use napi::bindgen_prelude::{AsyncTask, Unknown};
 use napi::{Env, ScopedTask};
@@ -41,7 +42,10 @@ impl<'env> ScopedTask<'env> for Call {
 
     fn compute(&mut self) -> napi::Result<Self::Output> {
         let args = mem::replace(&mut self.args, Ok(Value::Null));
-        Ok(args.and_then(|args| tightwire_js::call(&self.name, &args)?.into_owned()))
+        let work = || tightwire_js::call(&self.name, &args?)?.into_owned();
+        // napi catches no panic on the thread pool, where one would abort the process.
+        panic::catch_unwind(AssertUnwindSafe(work))
+            .map_err(|_| napi::Error::from_reason(format!("a bug made {} panic", self.name)))
     }
 
     fn resolve(&mut self, env: &'env Env, result: Self::Output) -> napi::Result<Unknown<'env>> {
