@@ -19,10 +19,10 @@ export function run(program, args, env = {}) {
   return execFileSync(program, args, { ...options, stdio: ["ignore", "pipe", "inherit"] });
 }
 
-/** Runs `cargo build` for one package, and returns the file that it made. */
+/** Builds one package, and returns the file that it made. Arguments after `--` go to its rustc. */
 export function cargoBuild(name, args, env) {
   const format = "--message-format=json-render-diagnostics";
-  const printed = run("cargo", ["build", "--quiet", format, "-p", name, ...args], env);
+  const printed = run("cargo", ["rustc", "--quiet", format, "-p", name, ...args], env);
   const messages = printed.trim().split("\n").map(JSON.parse);
   const { executable, filenames } = messages.findLast(
     (each) => each.reason === "compiler-artifact",

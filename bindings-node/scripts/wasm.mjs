@@ -26,7 +26,11 @@ export function buildWasm(toolchain, profile) {
   const cargoHome = process.env.CARGO_HOME ?? join(homedir(), ".cargo");
   const flags = ["-Ctarget-feature=+simd128", `--remap-path-prefix=${cargoHome}=cargo`];
   const env = { ...toolchain, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") };
-  const module = cargoBuild("tightwire-wasm", ["--target", TRIPLE, "--profile", profile], env);
+  const args = ["--target", TRIPLE, "--profile", profile];
+  // The linker then optimises once more after rustc has. Only that second round sees that a panic
+  // merely traps, and drops every panic's message and source location: a tenth of the file.
+  if (profile === "wasm") args.push("--", "-Clinker-plugin-lto");
+  const module = cargoBuild("tightwire-wasm", args, env);
 
   // Compared by content, since the last build may have been of another profile.
   const [built, bound] = [readFileSync(module), join(FOLDER, "input.wasm")];
