@@ -57,18 +57,32 @@ def test_damaged_blocks_end_as_in_python(backend, method):
     assert outcomes_in_javascript(bodies, backend) == list(map(outcome_in_python, bodies))
 
 
-def test_damaged_zstd_blocks_end_much_as_in_python_on_wasm():
-    """ruzstd meets faults in another order than the reference library, and misses a few."""
+def test_damaged_zstd_blocks_end_as_in_python_on_wasm_unless_ruzstd_misses_the_fault():
+    """It does not check that a lone Huffman stream ends on its last bit."""
     bodies = list(damaged_blocks("zstd", 3000))
-    refusals = [{"code": code, "offset": 0} for code in ("CORRUPT", "LENGTH_MISMATCH")]
     pairs = zip(outcomes_in_javascript(bodies, "wasm"), map(outcome_in_python, bodies), strict=True)
-    missed = 0
-    for found, expected in pairs:
-        if found != expected:
-            assert expected in refusals
-            missed += "sha256" in found
-            assert "sha256" in found or found in refusals
-    assert missed < len(bodies) / 100
+    missed = [(found, expected) for found, expected in pairs if found != expected]
+    assert all("sha256" in found and expected["code"] == "CORRUPT" for found, expected in missed)
+    assert len(missed) < len(bodies) / 200
+
+
+@each_backend
+def test_every_field_of_a_zstd_header_is_checked(backend):
+    def block(header):
+        frame = bytes.fromhex(f"28b52ffd {header} 210000") + b"rows"
+        return plain_blocks.block(plain_blocks.ZSTD, frame, 4)
+
+    corrupt, mismatch = ({"code": code, "offset": 0} for code in ("CORRUPT", "LENGTH_MISMATCH"))
+    expected = {
+        block("80 00 04000000"): vectors.digest(b"rows"),
+        block("88 00 04000000"): corrupt,  # The reserved bit.
+        block("81 00 07 04000000"): corrupt,  # A dictionary.
+        block("80 00 00000000"): corrupt,
+        block("80 00 03000000"): corrupt,
+        block("80 00 05000000"): mismatch,
+    }
+    assert outcomes_in_javascript(expected, backend) == list(expected.values())
+    assert list(map(outcome_in_python, expected)) == list(expected.values())
 
 
 def test_a_zstd_window_too_large_for_wasm_is_an_error():
