@@ -44,6 +44,10 @@ pub const MAX_INPUT: usize = 1 << 30;
 /// The default for [`Options::max_nodes`].
 pub const DEFAULT_MAX_NODES: usize = 10_000;
 
+/// A fuzzer gets smaller searches, or it would spend its time in them.
+#[allow(unexpected_cfgs)]
+const FUZZING: bool = cfg!(fuzzing);
+
 /// How to inspect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {

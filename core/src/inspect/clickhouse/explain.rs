@@ -7,9 +7,10 @@ use cityhash_rs::cityhash_110_128;
 use super::header::{Claims, is_boundary, starts_like_block};
 use crate::clickhouse::block::{Block, HEADER_LEN, Header, MAX_SIZE, METHOD_AT, SIZED_HEADER_LEN};
 use crate::clickhouse::checksum;
+use crate::inspect::FUZZING;
 
 /// The longest block whose every bit is tried. The search takes time quadratic in it.
-pub(super) const MAX_FLIP_SEARCH: usize = 8 << 10;
+pub(super) const MAX_FLIP_SEARCH: usize = if FUZZING { 256 } else { 8 << 10 };
 
 /// A way to get the checksum wrong while the rest of the block is right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
