@@ -56,7 +56,7 @@ export interface Report {
   size: number;
   findings: Finding[];
   content: ReportContent | null;
-  /** For a kcat dump, what `tightwire vtp audit --json` prints. */
+  /** For a kcat dump, what `tightwire vtp audit --json` prints, with Kafka offsets as strings. */
   audit: Record<string, unknown> | null;
   nodes: ReportNode[];
   /** How many parts there are past `maxNodes`. */

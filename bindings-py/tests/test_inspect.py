@@ -29,16 +29,11 @@ def rows(seed):
 def bodies(seed):
     """Sound and broken bodies of each binary format."""
     blocks, value = plain_blocks.compress(rows(seed), 200), mysql_value(rows(seed))
-    # One block follows it: after text, a later block that follows a quote reads as a quoted value.
-    query = b"SELECT 1\n"
-    yield from (
-        blocks,
-        plain_blocks.swap_halves(blocks),
-        blocks[:-2].rstrip(),
-        query + plain_blocks.compress(rows(seed)),
-    )
+    yield from (blocks, plain_blocks.swap_halves(blocks), blocks[:-2].rstrip())
+    yield b"SELECT 1\n" + blocks
     yield from (value, value[:-6].rstrip(), value[4:], gzip.compress(blocks, mtime=0))
     yield venice.encode(14, "put", 0, seed)[1]
+    yield from venice.heartbeat(14)
 
 
 @vectors.each("inspect", "reports")
@@ -71,6 +66,49 @@ def test_a_literal_that_is_not_text_gives_the_report_of_its_bytes(printer):
         for body in bodies(seed):
             printed = pastes.BINARY_PRINTERS[printer](body)
             assert inspect(printed) | {"spelling": "raw"} == inspect(body), printed
+
+
+@pytest.mark.parametrize("printer", pastes.BINARY_PRINTERS)
+@pytest.mark.parametrize("prefix", [b"", b"SELECT 1\n", b"SELECT 'a'\n"])
+@pytest.mark.parametrize("end", [b"'", b'"', b'"}\n'])
+def test_a_quote_before_a_later_block_is_data(printer, prefix, end):
+    for seed in range(20):
+        body = prefix + plain_blocks.compress(b"%d%s" % (seed, end)) + plain_blocks.compress(b"z")
+        printed = pastes.BINARY_PRINTERS[printer](body)
+        assert inspect(printed) | {"spelling": "raw"} == inspect(body), printed
+
+
+@pytest.mark.parametrize("row", ["{}\n", "| 0x{} |\n", "INSERT INTO t VALUES (x'{}');\n"])
+def test_a_sound_row_does_not_hide_a_broken_one(row):
+    value = mysql_value(rows(1))
+    for pair in ((value, value[:-5]), (value[:-5], value)):
+        text = "pos\n" + "".join(row.format(each.hex()) for each in pair)
+        assert codes(inspect(text)) == ["SEVERAL_VALUES"]
+
+
+def test_a_dump_that_is_not_hex_is_not_called_incomplete():
+    characters = "0000000 005  \\0  \\0  \\0   x 234 313   H\n0000010 315\n0000011\n"
+    assert codes(inspect(characters)) == ["UNKNOWN_FORMAT"]
+
+
+def test_a_dump_may_end_its_lines_with_carriage_returns():
+    value = mysql_value(rows(1))
+    spelling, text = pastes.TEXT_PRINTERS["xxd"](value)
+    assert inspect(text.replace("\n", "\r")) == inspect(value) | {"spelling": spelling}
+
+
+def test_kafka_offsets_are_strings():
+    key, value = venice.encode(14, "put", 0, 1)
+    offset, topic = (1 << 62) + 1, "offset"
+    dump = venice.kcat_line(topic, 3, offset, key, value)
+    report = inspect(dump + venice.kcat_line(topic, 3, offset + 1, key, b"not Venice"))
+    (partition,) = report["audit"]["partitions"]
+    assert (partition["topic"], partition["partition"]) == (topic, 3)
+    assert (partition["first_offset"], partition["last_offset"]) == (f"{offset}", f"{offset + 1}")
+    assert partition["modes"]["NONE"]["first_failure"] == f"{offset}"
+    assert partition["modes"]["NONE"]["failing_starts"] == [[f"{offset}", f"{offset}"]]
+    assert report["audit"]["problems"]["bad_records"]["listed"][0]["offset"] == f"{offset + 1}"
+    assert report["findings"][0]["offset"] == len(dump)
 
 
 @pytest.mark.parametrize("printer", pastes.TEXT_PRINTERS)

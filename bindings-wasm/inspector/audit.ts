@@ -7,8 +7,8 @@ interface Outcome {
   headers: number;
   header_bytes: number;
   saved_bytes: number;
-  first_failure: number | string | null;
-  failing_starts: [number | string, number | string][];
+  first_failure: string | null;
+  failing_starts: [string, string][];
 }
 
 export interface Audit {
@@ -36,7 +36,7 @@ export function showAudit({ reader_version, partitions, assumptions }: Audit): v
 
 function row(mode: string, outcome: Outcome): HTMLElement {
   const { headers, header_bytes, saved_bytes, first_failure, failing_starts } = outcome;
-  const ranges = failing_starts.map(([from, to]) => (from === to ? `${from}` : `${from}–${to}`));
+  const ranges = failing_starts.map(([from, to]) => (from === to ? from : `${from}–${to}`));
   if (ranges.length > MAX_RANGES) ranges.splice(MAX_RANGES, Infinity, "…");
   return element(
     "tr",

@@ -72,7 +72,7 @@ test("a paste gets the core's verdict, and its spelling can be overruled", async
   const page = await open(t);
   await paste(page, SWAPPED.toString("base64"));
   await sees(page, "#sentence", inspect(SWAPPED).verdict);
-  await sees(page, "#findings", /HALVES_SWAPPED.*Fix: Write the hash's low 64 bits first/);
+  await sees(page, "#findings", /HALVES_SWAPPED.*Fix: Write Uint128Low64/);
   await sees(page, "#facts", "Read asbase64");
   await page.selectOption("#spelling", "hex");
   await sees(page, "#findings", "WRONG_SPELLING");

@@ -52,7 +52,7 @@ macro_rules! codes {
 
 codes! {
     HalvesSwapped "HALVES_SWAPPED"
-        "Write the hash's low 64 bits first, then its high 64 bits, each little-endian."
+        "Write Uint128Low64, then Uint128High64, each little-endian. In Python, hash >> 64 is first."
     Cityhash11 "CITYHASH_1_1"
         "Use CityHash128 v1.0.2. Most libraries give 1.1, whose results differ."
     ZeroChecksum "ZERO_CHECKSUM"

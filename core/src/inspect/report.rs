@@ -45,10 +45,37 @@ pub struct Report {
 }
 
 impl Report {
-    /// The report as compact JSON.
+    /// The report as compact JSON. Kafka offsets are strings, since JavaScript would round them.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self).expect("a report has only string keys")
+        let json = serde_json::to_string(self).expect("a report has only string keys");
+        if self.audit.is_some() { quote_kafka_offsets(&json) } else { json }
     }
+}
+
+/// Works on the text, so that the audit needs no second serialiser.
+fn quote_kafka_offsets(json: &str) -> String {
+    const KEYS: [&[u8]; 5] =
+        [b"offset", b"first_offset", b"last_offset", b"first_failure", b"failing_starts"];
+    let mut out = Vec::new();
+    let (mut before, mut in_audit) = (&b""[..], false);
+    for piece in json.as_bytes().split(|&next| next == b'"') {
+        // A quote inside a string has a backslash before it, so only a key is followed by `":`.
+        let key = if piece.starts_with(b":") { before } else { b"" };
+        in_audit |= key == b"audit";
+        let holds_offsets = in_audit && KEYS.contains(&key);
+        let mut in_number = false;
+        for &next in piece {
+            if holds_offsets && in_number != matches!(next, b'-' | b'0'..=b'9') {
+                in_number = !in_number;
+                out.push(b'"');
+            }
+            out.push(next);
+        }
+        out.push(b'"');
+        before = piece;
+    }
+    out.pop();
+    String::from_utf8(out).unwrap_or_default()
 }
 
 /// The kinds of body.

@@ -65,7 +65,7 @@ pub(super) fn is_cut_header(bytes: &[u8]) -> bool {
 }
 
 /// Where the first block starts, if nothing but text comes before it.
-pub(super) fn first_block(bytes: &[u8]) -> Option<usize> {
+pub(crate) fn first_block(bytes: &[u8]) -> Option<usize> {
     // A header has a control character by its end.
     let text_len = bytes.iter().take(MAX_PREFIX).position(|&next| is_binary(next))?;
     let mut starts = (text_len.saturating_sub(HEADER_LEN)..=text_len)

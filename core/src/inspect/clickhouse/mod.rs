@@ -11,7 +11,9 @@ use alloc::format;
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
-pub(super) use header::{MAX_PREFIX, certainty, has_traces_of_header, starts_like_block};
+pub(super) use header::{
+    MAX_PREFIX, certainty, first_block, has_traces_of_header, starts_like_block,
+};
 pub use nodes::Bar;
 pub(super) use nodes::bars;
 pub(super) use part::Part;
@@ -29,7 +31,7 @@ use crate::{Error, ErrorCode, Result};
 
 /// Examines a body that starts with a block, or with text and then a block.
 pub(super) fn analyse(body: &[u8], max_output: usize) -> Option<Analysis> {
-    let start = if header::is_cut_header(body) { 0 } else { header::first_block(body)? };
+    let start = if header::is_cut_header(body) { 0 } else { first_block(body)? };
     let mut walk = Walk::new(body, max_output);
     if start > 0 {
         let (len, text) = (words::bytes(start), Excerpt(&body[..start]));

@@ -63,6 +63,11 @@ pub(super) fn quoted(text: &[u8]) -> Cells<'_> {
     cells
 }
 
+/// Whether what follows `text` stands between quotes.
+pub(super) fn ends_in_literal(text: &[u8]) -> bool {
+    matches!(text, [.., b'\'' | b'"']) || quoted(text).0.last().is_some_and(|cell| cell.is_unclosed)
+}
+
 /// The literal whose opening quote starts `text`, and what follows it.
 fn literal(mut text: &[u8]) -> (Cell<'_>, &[u8]) {
     let mut inside = Cow::Borrowed(&text[..0]);

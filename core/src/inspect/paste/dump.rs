@@ -7,9 +7,10 @@ use alloc::vec::Vec;
 use super::digits::number;
 use super::loss::Loss;
 use super::spelling::{Decoded, Decoding};
+use crate::inspect::FUZZING;
 
 /// The most bytes that the `*` lines of one dump may stand for.
-pub(super) const MAX_REPEATED: usize = 16 << 20;
+pub(super) const MAX_REPEATED: usize = if FUZZING { 16 << 10 } else { 16 << 20 };
 
 /// The digits in an offset of `od` and of plain `hexdump`.
 const UNIX_OFFSET_LEN: usize = 7;
@@ -72,6 +73,12 @@ fn decode_in_radix(text: &[u8], order: ByteOrder, radix: u32) -> Option<Decoded>
                     return None;
                 }
                 line_len = start - line_start;
+            } else if lines_read == 1
+                && !repeats
+                && (bytes.len() < 8 || !gap.is_multiple_of(bytes.len()))
+            {
+                // No whole lines fill the gap, so these are not hex digits: `od -c`, perhaps.
+                return None;
             } else if !repeats {
                 loss = Some(Loss::MissingLines);
                 break;

@@ -59,15 +59,23 @@ impl Search {
         ];
         self.text_len = text.trim_ascii().len();
         for (pass, (cut, spellings)) in passes.into_iter().enumerate() {
+            let mut has_broken_value = [false; Spelling::ALL.len()];
             for cell in cut(text).0 {
                 for &spelling in spellings {
-                    if self.wanted.is_none_or(|wanted| wanted == spelling)
-                        && self.consider(&cell, spelling, pass) == Match::Sound
-                    {
-                        break;
+                    if self.wanted.is_none_or(|wanted| wanted == spelling) {
+                        match self.consider(&cell, spelling, pass) {
+                            Match::Sound => break,
+                            Match::Likely => has_broken_value[spelling as usize] = true,
+                            _ => {}
+                        }
                     }
                 }
             }
+            // A sound row must not hide a broken one.
+            self.several |= self.best.as_ref().is_some_and(|best| {
+                (best.pass, best.certainty) == (pass, Match::Sound)
+                    && has_broken_value[best.spelling as usize]
+            });
             // The good blocks of a body must not outshine the whole of it.
             let is_body = |best: &Candidate| clickhouse::starts_like_block(&best.bytes);
             if pass == 0 && self.best.as_ref().is_some_and(is_body) {
@@ -98,6 +106,10 @@ impl Search {
     }
 
     fn consider(&mut self, cell: &Cell<'_>, spelling: Spelling, pass: usize) -> Match {
+        // A Venice record has no checksum to show that its escapes are not data.
+        if spelling == Raw && find(&cell.text, br"\0").is_some() {
+            return Match::None;
+        }
         let Ok(decoded) = spelling.decode(&cell.text) else { return Match::None };
         let certainty = recognise::certainty(&decoded.bytes);
         let loss = decoded.loss.or(cell.is_unclosed.then_some(Loss::Unclosed));
@@ -107,11 +119,13 @@ impl Search {
             return certainty;
         }
         match &self.best {
+            Some(best) if best.is_fragment_of(&new) => {
+                (self.best, self.several) = (Some(new), false);
+            }
             Some(best) if best.certainty == Match::Sound => {
                 self.several |= certainty == Match::Sound && best.is_other_value(&new);
             }
             Some(best) if best.certainty > certainty => {}
-            Some(best) if best.is_fragment_of(&new) => self.best = Some(new),
             Some(best)
                 if best.certainty == certainty
                     && (best.pass != pass || best.cell_len >= cell_len) => {}
@@ -156,7 +170,8 @@ impl Candidate {
             && whole.pass > QUOTED_PASS
             && matches!(whole.spelling, Sql | Escaped)
             && whole.bytes.len() > self.bytes.len()
-            && clickhouse::starts_like_block(&whole.bytes)
+            && clickhouse::first_block(&whole.bytes)
+                .is_some_and(|start| !cells::ends_in_literal(&whole.bytes[..start]))
     }
 
     /// Two passes may find one value, cut a little differently.
