@@ -2,6 +2,7 @@
 //! if it fails, so does some user's.
 
 mod clickhouse;
+mod inspect;
 mod lag;
 mod mysql;
 mod tiering;
