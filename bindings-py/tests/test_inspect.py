@@ -78,6 +78,13 @@ def test_a_quote_before_a_later_block_is_data(printer, prefix, end):
         assert inspect(printed) | {"spelling": "raw"} == inspect(body), printed
 
 
+def test_the_end_of_a_checksum_is_not_taken_for_the_method():
+    blocks = (plain_blocks.compress(b"%100d" % number) for number in range(2000))
+    for block in (block for block in blocks if block[14] == plain_blocks.LZ4):
+        assert codes(inspect(repr(block))) == []
+        assert codes(inspect(b"SELECT 1\n" + block + b"\n")) == ["PLAIN_PREFIX", "TRAILING_BYTES"]
+
+
 @pytest.mark.parametrize("row", ["{}\n", "| 0x{} |\n", "INSERT INTO t VALUES (x'{}');\n"])
 def test_a_sound_row_does_not_hide_a_broken_one(row):
     value = mysql_value(rows(1))

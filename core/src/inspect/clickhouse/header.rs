@@ -70,13 +70,13 @@ pub(crate) fn first_block(bytes: &[u8]) -> Option<usize> {
     let text_len = bytes.iter().take(MAX_PREFIX).position(|&next| is_binary(next))?;
     let mut starts = (text_len.saturating_sub(HEADER_LEN)..=text_len)
         .filter(|&at| starts_like_block(&bytes[at..]));
-    // A header may pass when read a few bytes off, but then its size leads nowhere.
+    // A header may pass when read a few bytes early, but then its size leads nowhere.
     let fits = |&at: &usize| {
         let block = Claims::read(&bytes[at..]).and_then(|claims| claims.block(&bytes[at..]));
         block.is_some_and(|block| is_boundary(bytes, at + block.len()))
     };
     let has_method = |&at: &usize| Method::from_byte(bytes[at + METHOD_AT]).is_ok();
-    starts.clone().find(fits).or_else(|| starts.clone().find(has_method)).or_else(|| starts.next())
+    starts.clone().find(fits).or_else(|| starts.clone().rfind(has_method)).or_else(|| starts.next())
 }
 
 /// Whether the body ends at `end`, or another block starts there.
