@@ -158,7 +158,6 @@ impl<'a> Block<'a> {
                 Ok(raw) => raw,
                 Err(zstd::Malformed::Overflow) => return Err(Fault::Overflow { declared }),
                 Err(zstd::Malformed::Invalid(cause)) => return Err(self.bad_payload(cause)),
-                #[cfg(not(feature = "zstd-c"))]
                 Err(zstd::Malformed::OutOfMemory) => return Err(Fault::OutOfMemory { declared }),
             },
         };

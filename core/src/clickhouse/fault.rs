@@ -40,7 +40,6 @@ pub(crate) enum Fault {
     Overflow { declared: usize },
     #[error("the payload is not valid {method}: {cause}")]
     Payload { method: Method, cause: String },
-    #[cfg(not(feature = "zstd-c"))]
     #[error("out of memory for decoding a ZSTD block of {declared} raw bytes")]
     OutOfMemory { declared: usize },
 }
@@ -54,9 +53,8 @@ impl Fault {
             Self::WrongRawSize { .. } | Self::Overflow { .. } => ErrorCode::LengthMismatch,
             Self::SizeAboveFormat { .. }
             | Self::OverMaxOutput { .. }
-            | Self::PayloadOverMaxOutput { .. } => ErrorCode::LimitExceeded,
-            #[cfg(not(feature = "zstd-c"))]
-            Self::OutOfMemory { .. } => ErrorCode::LimitExceeded,
+            | Self::PayloadOverMaxOutput { .. }
+            | Self::OutOfMemory { .. } => ErrorCode::LimitExceeded,
             Self::SizeBelowHeader { .. }
             | Self::Empty
             | Self::CannotHold { .. }

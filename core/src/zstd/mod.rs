@@ -36,7 +36,6 @@ pub(crate) enum Malformed {
     /// It holds more than the output has room for.
     Overflow,
     Invalid(String),
-    /// There is no memory for the decoder's window.
-    #[cfg(not(feature = "zstd-c"))]
+    /// There is no memory for the decoder or its window.
     OutOfMemory,
 }

@@ -66,6 +66,19 @@ fn the_first_fault_wins_at_any_thread_count() {
 }
 
 #[test]
+fn a_zstd_call_is_not_swayed_by_those_before_it() {
+    let zstd = |level| CompressOptions { level: Some(level), ..options(Method::Zstd, 1 << 20) };
+    let first = compress(&rows(500), &zstd(1)).unwrap();
+    let mut damaged = compress(&rows(900), &zstd(3)).unwrap();
+    *damaged.last_mut().unwrap() = 0;
+    let forged = checksum(&damaged[16..]);
+    damaged[..16].copy_from_slice(&forged);
+    assert_eq!(decompress(&damaged, &Default::default()).unwrap_err().code(), ErrorCode::Corrupt);
+    assert_eq!(compress(&rows(500), &zstd(1)).unwrap(), first);
+    assert_eq!(decompress(&first, &Default::default()).unwrap(), rows(500));
+}
+
+#[test]
 fn a_failed_stream_stays_failed() {
     let sound = compress(b"rows", &Default::default()).unwrap();
     let mut decompressor = Decompressor::new(&Default::default()).unwrap();
