@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use same_file::Handle;
+use tightwire::{Error, ErrorCode};
 
 use crate::failure::while_doing;
 
@@ -35,6 +36,18 @@ impl Input {
         let may_show_progress = io::stderr().is_terminal() && !handle.as_file().is_terminal();
         let started = Instant::now();
         Ok(Self { handle, name, bytes_read: 0, started, progress: None, may_show_progress })
+    }
+
+    /// All of the input. A file that is over `limit` is refused unread.
+    pub fn read_all(self, limit: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        if self.file_len().is_some_and(|len| len > limit)
+            || self.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
+        {
+            let cause = format!("expected at most {limit} bytes of input, found more");
+            return Err(Error::new(ErrorCode::LimitExceeded, cause).into());
+        }
+        Ok(bytes)
     }
 
     pub fn bytes_read(&self) -> u64 {

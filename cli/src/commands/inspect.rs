@@ -2,7 +2,7 @@
 
 mod text;
 
-use std::io::{Read, Write};
+use std::io::Write;
 
 use tightwire::inspect::{DEFAULT_MAX_NODES, Inspection, MAX_INPUT, Options, Report, Spelling};
 
@@ -45,8 +45,7 @@ pub fn run(args: Args) -> Result {
         Inspection::check_len(metadata.len())?;
     }
     let (input, mut output) = files.open()?;
-    let mut bytes = Vec::new();
-    input.take(MAX_INPUT as u64 + 1).read_to_end(&mut bytes)?;
+    let bytes = input.read_all(MAX_INPUT as u64)?;
     let options = Options { spelling, max_output, max_nodes, reader_version };
     let inspection = Inspection::new(bytes.into(), &options)?;
     let report = inspection.report(if extract { 0 } else { max_nodes });

@@ -1,6 +1,6 @@
 //! `tightwire mysql`.
 
-use std::io::{Read, Write};
+use std::io::Write;
 
 use tightwire::inspect::{Spelling, read_paste};
 use tightwire::mysql::{self, DecompressOptions, Position};
@@ -92,7 +92,7 @@ pub fn run(Args { action }: Args) -> Result {
         Action::Compress { files, level, format } => {
             let (input, output) = files.open()?;
             refuse_binary_on_terminal(format, &output)?;
-            print(&mysql::compress(&read_all(input, MAX_CONTENT)?, level)?, format, output)
+            print(&mysql::compress(&input.read_all(MAX_CONTENT)?, level)?, format, output)
         }
         Action::Decompress { source, strict, format } => {
             let (input, output) = source.files.open()?;
@@ -119,7 +119,7 @@ pub fn run(Args { action }: Args) -> Result {
 impl Source {
     /// Decodes what `input` spells. Input that is sound as it stands is never taken for a paste.
     fn read<T>(&self, input: Input, decode: impl Fn(&[u8]) -> tightwire::Result<T>) -> Result<T> {
-        let input = read_all(input, MAX_VALUE)?;
+        let input = input.read_all(MAX_VALUE)?;
         // How `echo` and `--format hex` print the empty value.
         if self.spelling.is_none() && matches!(&input[..], b"\n" | b"\r\n") {
             return Ok(decode(b"")?);
@@ -143,16 +143,6 @@ fn position(stored: &[u8], max_output: usize) -> tightwire::Result<(String, Posi
     let text = mysql::decode_position(stored, max_output)?;
     let position = mysql::parse_position(&text)?;
     Ok((text.trim_start_matches('\u{FEFF}').trim().replace("\r\n", "\n"), position))
-}
-
-fn read_all(input: Input, limit: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if input.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        let message =
-            format!("LIMIT_EXCEEDED: expected at most {limit} bytes of input, found more");
-        return Err(Failure::BadData(message));
-    }
-    Ok(bytes)
 }
 
 fn refuse_binary_on_terminal(format: Format, output: &Output) -> Result {
