@@ -21,6 +21,7 @@ struct Cli {
 }
 
 /// Runs the command line `args`, program name first, and returns the exit status.
+#[doc(hidden)]
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     match Cli::try_parse_from(args) {
         Ok(cli) => cli.command.run().map_or_else(failure::Failure::report, |()| 0),
