@@ -12,8 +12,10 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-24.04
-    # The tests take their servers from Debian 12.
-    container: rust:1-bookworm
+    container:
+      # The tests take their servers from Debian 12. A newer clippy would bring new lints.
+      image: rust:1.95-bookworm
+      options: --init
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
@@ -37,6 +39,9 @@ jobs:
         env:
           CLICKHOUSE_SKIP_USER_SETUP: "1"
         ports: ["127.0.0.1:8123:8123"]
+        options: >-
+          --health-cmd "clickhouse-client --query 'SELECT 1'"
+          --health-interval 2s --health-retries 60
     env:
       TIGHTWIRE_CLICKHOUSE_URL: http://127.0.0.1:8123
       TIGHTWIRE_CHROMIUM: google-chrome
@@ -51,4 +56,13 @@ jobs:
         run: |
           docker cp .github/clickhouse-users.xml "$SERVER:/etc/clickhouse-server/users.d/"
           docker exec "$SERVER" clickhouse-client --query "SYSTEM RELOAD USERS"
+      - name: Use that server's clickhouse-compressor
+        env:
+          SERVER: ${{ job.services.clickhouse.id }}
+        run: |
+          sudo tee /usr/local/bin/clickhouse-compressor <<END
+          #!/bin/sh
+          exec docker exec --interactive $SERVER clickhouse compressor "\$@"
+          END
+          sudo chmod +x /usr/local/bin/clickhouse-compressor
       - run: make test-clickhouse
