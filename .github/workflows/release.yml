@@ -129,6 +129,8 @@ jobs:
           merge-multiple: true
           path: dist
       - uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          skip-existing: true
 
   npm:
     if: github.ref_type == 'tag'
@@ -145,7 +147,12 @@ jobs:
         with:
           name: npm
       - name: Publish the addons, then the package that needs them
-        run: for folder in ./tightwire-*/ ./tightwire/; do npm publish "$folder"; done
+        run: |
+          for folder in ./tightwire-*/ ./tightwire/; do
+            # A job that stopped half way can be run again.
+            published=$(npm view "$(basename "$folder")@${GITHUB_REF_NAME#v}" version) || published=
+            [ -n "$published" ] || npm publish "$folder"
+          done
 
   crates:
     if: github.ref_type == 'tag'

@@ -11,6 +11,8 @@ case $target in
   *-linux-gnu) cargo zigbuild $build "$target.2.28" ;;
   # Rust links musl statically unless told otherwise, which rules out a shared library.
   *-linux-musl) RUSTFLAGS=-Ctarget-feature=-crt-static cargo zigbuild $build "$target" ;;
+  # Windows does not come with Visual C++'s runtime.
+  *-windows-*) RUSTFLAGS=-Ctarget-feature=+crt-static cargo build $build "$target" ;;
   *) cargo build $build "$target" ;;
 esac
 
