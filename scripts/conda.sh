@@ -10,5 +10,5 @@ for conda in micromamba mamba conda; do
   $conda create --quiet --yes --prefix "$prefix" --override-channels -c conda-forge "$@" >/dev/null
   exit
 done
-echo "Install micromamba, which fetches $* from conda-forge" >&2
+echo "Install micromamba, which fetches $* from conda-forge: https://mamba.readthedocs.io" >&2
 exit 1
