@@ -12,8 +12,18 @@ fn blocks() -> std::io::Result<()> {
     assert!(method == Method::Zstd && Method::default() == Method::Lz4);
     assert_eq!(Method::None.to_string(), "NONE");
     let block_size = DEFAULT_BLOCK_SIZE;
-    let writing = CompressOptions { method, level: Some(2), block_size, threads: Some(1) };
-    let reading = DecompressOptions { max_output: DEFAULT_MAX_OUTPUT, threads: Some(1) };
+    let writing = CompressOptions {
+        method,
+        level: Some(2),
+        block_size,
+        threads: Some(1),
+        ..Default::default()
+    };
+    let reading = DecompressOptions {
+        max_output: DEFAULT_MAX_OUTPUT,
+        threads: Some(1),
+        ..Default::default()
+    };
 
     let body: Vec<u8> = clickhouse::compress(b"rows", &writing)?;
     assert_eq!(clickhouse::decompress(&body, &reading)?, b"rows");

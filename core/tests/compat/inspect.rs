@@ -8,7 +8,13 @@ const DIGITS: &[u8] = b"05000000789CCB48CDC9C90700062C0215";
 #[test]
 fn whole_interface() -> Result<(), Box<dyn std::error::Error>> {
     let spelling = Some("hex".parse()?);
-    let options = Options { spelling, max_output: 5, max_nodes: 1, reader_version: Some(13) };
+    let options = Options {
+        spelling,
+        max_output: 5,
+        max_nodes: 1,
+        reader_version: Some(13),
+        ..Default::default()
+    };
     let report: Report = inspect(DIGITS, &options)?;
     assert_eq!((report.version, report.format, report.spelling), (1, Format::Mysql, "hex"));
     assert!(report.ok && !report.verdict.is_empty() && !report.evidence.is_empty());

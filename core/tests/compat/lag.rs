@@ -47,7 +47,8 @@ fn lag() -> Result<()> {
     assert_eq!(plan.prefix(), [metric]);
     assert_eq!(plan.suffix(), ["k"]);
 
-    let options = Options { offset: 1, max_state_bytes: DEFAULT_MAX_STATE_BYTES };
+    let options =
+        Options { offset: 1, max_state_bytes: DEFAULT_MAX_STATE_BYTES, ..Default::default() };
     assert_eq!(options, Options::default());
     assert_eq!(Value::new("v").lagged_name(), "v_lag");
     let values = [Value { column: "v".into(), default: Some(b"0".to_vec()) }];

@@ -1,6 +1,8 @@
 //! A program that uses the whole released interface. Add to it, but never change what is there:
 //! if it fails, so does some user's.
 
+#![allow(clippy::needless_update, reason = "option structs may gain fields")]
+
 mod clickhouse;
 mod inspect;
 mod lag;

@@ -5,7 +5,8 @@ use tightwire::mysql::{self, DEFAULT_LEVEL, DecompressOptions, Entry, Flavour, P
 fn values_and_positions() -> tightwire::Result<()> {
     let blob: Vec<u8> = mysql::compress(b"rows", DEFAULT_LEVEL)?;
     assert_eq!(mysql::uncompressed_length(&blob)?, 4usize);
-    let options = DecompressOptions { max_output: DEFAULT_MAX_OUTPUT, strict: false };
+    let options =
+        DecompressOptions { max_output: DEFAULT_MAX_OUTPUT, strict: false, ..Default::default() };
     assert_eq!(options, DecompressOptions::default());
     assert_eq!(mysql::decompress(&blob, &options)?, b"rows");
 

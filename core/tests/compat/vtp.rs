@@ -32,7 +32,8 @@ fn header() -> tightwire::Result<()> {
     assert!(headers.is_empty() && cache.forget(14));
     assert_eq!([Status::Known, Status::Missing].map(Status::as_str), ["known", "missing"]);
 
-    let options = AuditOptions { reader_version: 13, max_listed: DEFAULT_MAX_LISTED };
+    let options =
+        AuditOptions { reader_version: 13, max_listed: DEFAULT_MAX_LISTED, ..AuditOptions::new(1) };
     let mut audit = Audit::new(&options)?;
     audit.push(&Record { topic: "t", partition: 0, offset: 7, key, value, headers: &[header] })?;
     let report: Report = audit.finish();
