@@ -216,6 +216,18 @@ def test_a_name_that_is_not_utf8_is_refused():
         lag(pa.RecordBatchReader.from_batches(schema, []))
 
 
+def test_the_nesting_of_a_type_is_limited():
+    def with_levels(count):
+        kind = pa.int8()
+        for _ in range(count - 1):
+            kind = pa.list_(kind)
+        return pa.RecordBatchReader.from_batches(TABLE.schema.append(pa.field("s", kind)), [])
+
+    assert lag(with_levels(128), values="s").error is None
+    with pytest.raises(tightwire.DataError, match=r"LIMIT_EXCEEDED.* at most 128 levels"):
+        lag(with_levels(129))
+
+
 def test_defaults_by_column():
     found = pa.table(lag(values=["v", "k", "t"], default={"v": 0, "k": "none"}))
     assert found.select(["v_lag", "k_lag", "t_lag"]).to_pylist()[0] == {

@@ -16,6 +16,8 @@ use crate::lag::array::{Array, bit, index_at};
 use crate::lag::layout::{Layout, Shape, VIEW_WIDTH};
 
 const UNKNOWN_COUNT: i64 = -1;
+/// Types and values are walked by recursion.
+const MAX_DEPTH: usize = 128;
 
 /// A stream of record batches.
 pub struct Source {
@@ -45,7 +47,7 @@ impl Source {
         if let Err(Failure { message, .. }) = stream.check(errno) {
             return refuse(format!("the input has no schema: {message}"));
         }
-        require_utf8(&schema)?;
+        check_schema(&schema, 0)?;
         if schema.format() != "+s" {
             return refuse("expected a stream of record batches, found a single column".into());
         }
@@ -104,7 +106,11 @@ impl Source {
 }
 
 /// arrow-schema panics on a name that is not UTF-8, and cannot copy such metadata.
-fn require_utf8(schema: &FFI_ArrowSchema) -> tightwire::Result<()> {
+fn check_schema(schema: &FFI_ArrowSchema, depth: usize) -> tightwire::Result<()> {
+    if depth > MAX_DEPTH {
+        let message = format_args!("expected a type of at most {MAX_DEPTH} levels, found more");
+        return Err(Error::new(ErrorCode::LimitExceeded, message));
+    }
     // SAFETY: the specification's struct starts with its format and its name, each null or text.
     let texts = unsafe {
         let texts = ptr::from_ref(schema).cast::<[*const c_char; 2]>().read();
@@ -124,7 +130,7 @@ fn require_utf8(schema: &FFI_ArrowSchema) -> tightwire::Result<()> {
             "expected metadata in UTF-8, found binary metadata on {owner}: remove it first"
         )));
     }
-    schema.children().chain(schema.dictionary()).try_for_each(require_utf8)
+    schema.children().chain(schema.dictionary()).try_for_each(|part| check_schema(part, depth + 1))
 }
 
 impl ArrowArrayStream {
