@@ -12,7 +12,7 @@ CONFORMANCE := $(if $(TIGHTWIRE_CONFORMANCE_DIR),--include-ignored)
 demo: python
 	@PYTHONPATH=tests $(PYTHON) benchmarks/demo.py
 
-test: test-rust test-node test-python
+test: judges test-rust test-node test-python
 
 test-rust: rust
 	cargo build -p tightwire-no-std-probe --features probe
@@ -30,7 +30,7 @@ test-python: judges python node cli
 
 # TIGHTWIRE_CLICKHOUSE_URL points this at another server.
 test-clickhouse: clickhouse-judges python node cli
-	$(PYTHON) -m pytest tests/interop -k "clickhouse or client"
+	$(PYTHON) -m pytest $(addprefix tests/interop/,test_clickhouse_server.py test_client*.py test_javascript.py)
 
 lint: .venv/test-tools $(LINTERS) node
 	cargo fmt --all --check
@@ -59,8 +59,9 @@ dist: .venv/build-tools node
 rust:
 	@scripts/need-rust.sh
 
+# maturin would install into whichever environment is active.
 python: rust .venv/build-tools
-	$(PYTHON) -m maturin develop --release --quiet
+	env -u CONDA_PREFIX VIRTUAL_ENV="$(CURDIR)/.venv" $(PYTHON) -m maturin develop --release --quiet
 
 node: rust node_modules/.package-lock.json
 	@scripts/setup/wasm.sh

@@ -74,7 +74,7 @@ function proxy(incoming, outgoing) {
   const forward = request(
     incoming.url.replace("/clickhouse", `${SERVER}/`),
     { method, headers },
-    (reply) => reply.pipe(outgoing.writeHead(reply.statusCode)),
+    (reply) => reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)),
   );
   incoming.pipe(forward);
 }
