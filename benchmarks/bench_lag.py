@@ -76,7 +76,7 @@ def measure(name, path):
     return float(done.stdout), peak, cpu_seconds() - before
 
 
-def compare(series, rounds=2):
+def compare(series, rounds=3):
     path = samples(series, ROWS)
     runs = [{name: measure(name, path) for name in NAMES} for _ in range(rounds)]
     answers = {answer for run in runs for answer, _, _ in run.values()}
