@@ -86,6 +86,8 @@ class Server(http.server.ThreadingHTTPServer):
             except OSError as error:
                 if error.errno != errno.EADDRINUSE:
                     raise
+        # A socket that stopped listening polls as readable, so `accept` may find nobody there.
+        self.socket.settimeout(0.05)
         self.answer = answer
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
