@@ -4,7 +4,7 @@
 //   --install  For an install from source: WebAssembly only if Rust has the target, no inspector.
 //   --dist     Also packs dist/tightwire-VERSION.tgz.
 
-import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
@@ -65,8 +65,7 @@ function declareTypes() {
 }
 
 function buildInspector() {
-  const script = join(ROOT, "bindings-wasm/inspector/build.mjs");
-  if (existsSync(script)) run(process.execPath, [script]);
+  run(process.execPath, [join(ROOT, "bindings-wasm/inspector/build.mjs")]);
 }
 
 function pack() {
