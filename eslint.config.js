@@ -4,7 +4,7 @@ import globals from "globals";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores([".*/", "**/target/", "dist/", "lib/", "bindings-wasm/pkg/"]),
+  globalIgnores([".*/", "**/target/", "dist/", "lib/", "js/generated/"]),
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
   {

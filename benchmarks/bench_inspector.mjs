@@ -7,7 +7,7 @@ import { pathToFileURL } from "node:url";
 
 import { clickhouse } from "tightwire";
 
-import { launch, ROOT, serve } from "../bindings-wasm/tests/support/browser.mjs";
+import { launch, ROOT, serve } from "../js/tests/support/browser.mjs";
 
 const ROUNDS = 5;
 const MIB = 1 << 20;

@@ -4,8 +4,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 
-import { instantiateSync } from "../../bindings-wasm/ts/backend.js";
-import { type Backend, useBackend } from "./backend.js";
+import { instantiateSync } from "../../js/src/wasm/backend.js";
+import { type Backend, useBackend } from "../../js/src/backend.js";
 import { platformName } from "./platform.js";
 
 const HOW_TO_MEND =

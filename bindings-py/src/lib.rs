@@ -4,10 +4,10 @@ mod arguments;
 mod clickhouse;
 mod error;
 mod ffi;
+mod http;
 mod inspect;
 mod lag;
 mod mysql;
-mod reply;
 mod tiering;
 mod vtp;
 
@@ -21,7 +21,7 @@ mod _native {
 
     #[pymodule_export]
     use super::{
-        clickhouse::clickhouse, inspect::inspect, lag::lag, mysql::mysql, reply::reply,
+        clickhouse::clickhouse, http::http, inspect::inspect, lag::lag, mysql::mysql,
         tiering::tiering, vtp::vtp,
     };
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
-import { ROOT } from "./support/browser.mjs";
+import { ROOT } from "../../js/tests/support/browser.mjs";
 import { newProject } from "./support/project.mjs";
 
 const LIB = "node_modules/tightwire/lib";
@@ -88,7 +88,7 @@ test("tightwire/wasm works in Node, apart from the main entry", async () => {
 });
 
 test("Node survives deoptimisation during a call into WebAssembly", (t) => {
-  const script = join(ROOT, "bindings-node/tests/support/deoptimize.mjs");
+  const script = join(ROOT, "bindings-wasm/tests/support/deoptimize.mjs");
   const { stdout, stderr } = newProject(t).node(["--no-concurrent-recompilation", script], {
     TIGHTWIRE_BACKEND: "wasm",
   });

@@ -6,7 +6,7 @@ import { after, before, test } from "node:test";
 import { clickhouse } from "tightwire";
 import { build, createLogger, createServer } from "vite";
 
-import { launch, serve } from "./support/browser.mjs";
+import { launch, serve } from "../../js/tests/support/browser.mjs";
 import { newProject } from "./support/project.mjs";
 
 const LIB = "/node_modules/tightwire/lib";

@@ -1,13 +1,13 @@
-// Runs bindings-node/tests/portable in Chromium.
+// Runs js/tests/portable in Chromium.
 
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { openPage, ROOT } from "./support/browser.mjs";
+import { openPage, ROOT } from "../../js/tests/support/browser.mjs";
 
-const FOLDER = "/bindings-node/tests/portable";
+const FOLDER = "/js/tests/portable";
 
 async function declareTests(path) {
   await import(path);

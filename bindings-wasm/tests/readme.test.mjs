@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { openPage, ROOT } from "./support/browser.mjs";
+import { openPage, ROOT } from "../../js/tests/support/browser.mjs";
 
 test("the README's example for browsers runs in Chromium", async (t) => {
   const readme = readFileSync(join(ROOT, "README.md"), "utf8");

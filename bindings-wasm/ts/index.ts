@@ -1,11 +1,11 @@
 // The entry point `tightwire/wasm`, for pages, workers and anywhere else without Node's addons.
 
-import { useBackend } from "../../bindings-node/ts/backend.js";
-import { instantiate } from "./backend.js";
+import { useBackend } from "../../js/src/backend.js";
+import { instantiate } from "../../js/src/wasm/backend.js";
 import { compile, type WasmSource } from "./source.js";
 
-export * as clickhouse from "../../bindings-node/ts/clickhouse/web.js";
-export * from "../../bindings-node/ts/common.js";
+export * as clickhouse from "./clickhouse.js";
+export * from "../../js/src/common.js";
 export type { WasmSource };
 
 /** Which backend is in use. */

@@ -1,6 +1,6 @@
 // Gets a compiled module from wherever the user keeps it.
 
-import { toBytes } from "../../bindings-node/ts/arguments.js";
+import { toBytes } from "../../js/src/arguments.js";
 
 /** The wasm file: its URL, a response that holds it, its bytes, or the compiled module. */
 export type WasmSource = string | URL | Response | BufferSource | WebAssembly.Module;

@@ -30,12 +30,11 @@ pub mod vtp;
 #[doc(hidden)]
 pub mod buffer;
 #[doc(hidden)]
-pub mod lz4;
+pub use codec::lz4;
 
+mod codec;
 mod error;
 mod parallel;
-mod zlib;
-mod zstd;
 
 pub use error::{Error, ErrorCode, Result};
 

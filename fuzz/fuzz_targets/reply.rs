@@ -3,7 +3,7 @@
 #![no_main]
 
 use tightwire::Result;
-use tightwire::clickhouse::reply::{
+use tightwire::clickhouse::http::{
     Call, Endpoint, EndpointOptions, Exception, Interruption, Kind, Request,
 };
 

@@ -12,8 +12,8 @@ FAULTS_WITHOUT_RESETS = [fault for fault in fault_proxy.FAULTS if "reset" not in
 
 
 def scenario(host, name, **arguments):
-    """Runs a function of bindings-node/tests/support/client-scenarios.mjs."""
-    command = ["node", "bindings-node/tests/server/client-scenario.mjs", host, name]
+    """Runs a function of js/tests/support/client-scenarios.mjs."""
+    command = ["node", "js/tests/server/client-scenario.mjs", host, name]
     env = {} if host == "browser" else {"TIGHTWIRE_BACKEND": host}
     return json.loads(run(command, env=env, input=json.dumps(arguments).encode()))
 

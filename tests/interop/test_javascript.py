@@ -14,11 +14,11 @@ from tightwire import clickhouse
 
 @each_backend
 def test_the_server_stores_blocks_from_javascript(clickhouse_url, backend):
-    run_tests("bindings-node/tests/server/insert.test.mjs", backend, CLICKHOUSE_URL=clickhouse_url)
+    run_tests("js/tests/server/insert.test.mjs", backend, CLICKHOUSE_URL=clickhouse_url)
 
 
 def outcomes_in_javascript(bodies, backend):
-    command = ["node", "bindings-node/tests/support/outcomes.mjs"]
+    command = ["node", "js/tests/support/outcomes.mjs"]
     lines = "\n".join(body.hex() for body in bodies).encode()
     return json.loads(run(command, env={"TIGHTWIRE_BACKEND": backend}, input=lines))
 

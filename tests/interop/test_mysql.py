@@ -137,4 +137,4 @@ def test_the_position_of_the_server_parses(kind, server):
 
 @each_backend
 def test_from_javascript(socket, backend):
-    run_tests("bindings-node/tests/server/mysql.test.mjs", backend, SOCKET=socket)
+    run_tests("js/tests/server/mysql.test.mjs", backend, SOCKET=socket)

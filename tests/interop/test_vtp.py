@@ -139,7 +139,7 @@ def test_python_and_node_read_each_other(broker, from_python, backend, tmp_path)
         "write": [{"topic": topic, "mode": mode} for mode, topic in from_node.items()],
     }
     (tmp_path / "plan.json").write_text(json.dumps(plan))
-    run_tests("bindings-node/tests/server/vtp.test.mjs", backend, PLAN=str(tmp_path / "plan.json"))
+    run_tests("js/tests/server/vtp.test.mjs", backend, PLAN=str(tmp_path / "plan.json"))
 
     for mode, topic in from_node.items():
         cache = vtp.SchemaCache(OLDER)

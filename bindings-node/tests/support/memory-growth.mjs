@@ -2,7 +2,7 @@
 
 import { clickhouse } from "tightwire";
 
-import { rows } from "./rows.mjs";
+import { rows } from "../../../js/tests/support/rows.mjs";
 
 const data = rows(1 << 20);
 const body = clickhouse.compressSync(data);

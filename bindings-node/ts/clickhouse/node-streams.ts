@@ -2,9 +2,9 @@
 
 import { Transform, type TransformCallback } from "node:stream";
 
-import { type Bytes, type Input, toBytes } from "../arguments.js";
-import { type Coder, Compressor, Decompressor, Demand } from "./coders.js";
-import type { CompressOptions, DecompressOptions } from "./options.js";
+import { type Bytes, type Input, toBytes } from "../../../js/src/arguments.js";
+import { type Coder, Compressor, Decompressor, Demand } from "../../../js/src/clickhouse/coders.js";
+import type { CompressOptions, DecompressOptions } from "../../../js/src/clickhouse/options.js";
 
 /** A stream that turns data into blocks: the same bytes as `compressSync`, however it is cut. */
 export function createCompress(options?: CompressOptions): Transform {

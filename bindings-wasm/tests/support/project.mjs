@@ -5,7 +5,7 @@ import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 
-import { ROOT } from "./browser.mjs";
+import { ROOT } from "../../../js/tests/support/browser.mjs";
 
 export function newProject(t) {
   const folder = mkdtempSync(join(tmpdir(), "tightwire-"));

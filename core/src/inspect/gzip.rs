@@ -7,7 +7,7 @@ use super::recognise::{Match, plain_certainty};
 use super::unknown::GZIP_MAGIC;
 use super::venice;
 use crate::buffer;
-use crate::zlib::{self, Stop, Wrapper};
+use crate::codec::zlib::{self, Stop, Wrapper};
 
 /// Enough content to tell what it is.
 const PROBE_LEN: usize = 64 << 10;

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::fault::Fault;
-use crate::zlib::{self, Inflated, Stop, Wrapper};
+use crate::codec::zlib::{self, Inflated, Stop, Wrapper};
 use crate::{DEFAULT_MAX_OUTPUT, Error, Result};
 
 /// The zlib level that the servers use.

@@ -3,7 +3,8 @@
 use super::DecompressOptions;
 use super::frame::Frame;
 use crate::buffer::{self, Uninit};
-use crate::{Error, ErrorCode, Result, zlib};
+use crate::codec::zlib;
+use crate::{Error, ErrorCode, Result};
 
 /// Below this, a copy costs next to nothing.
 const MIN_LEN: usize = 64 << 10;

@@ -12,7 +12,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 from .._errors import error_for
 from .._native.clickhouse import Compressor
-from .._native.reply import Call, Endpoint
+from .._native.http import Call, Endpoint
 from ._body import Body, Data
 from ._transport import Transport
 

@@ -15,7 +15,7 @@ import urllib3
 
 from .._errors import Error, error_for
 from .._native import VERSION
-from .._native.reply import Call, Endpoint
+from .._native.http import Call, Endpoint
 
 _READ_SIZE = 1 << 20
 _KEPT_CONNECTIONS = 16

@@ -5,7 +5,9 @@ use alloc::vec::Vec;
 use cityhash_rs::cityhash_110_128;
 
 use super::header::{Claims, is_boundary, starts_like_block};
-use crate::clickhouse::block::{Block, HEADER_LEN, Header, MAX_SIZE, METHOD_AT, SIZED_HEADER_LEN};
+use crate::clickhouse::block::layout::{
+    Block, HEADER_LEN, Header, MAX_SIZE, METHOD_AT, SIZED_HEADER_LEN,
+};
 use crate::clickhouse::checksum;
 use crate::inspect::FUZZING;
 

@@ -1,10 +1,10 @@
 //! Recognises a block's header, even one that the real parser refuses.
 
 use crate::clickhouse::Method;
-use crate::clickhouse::block::{
+use crate::clickhouse::block::layout::{
     Block, COMPRESSED_SIZE_AT, HEADER_LEN, MAX_SIZE, METHOD_AT, RAW_SIZE_AT, SIZED_HEADER_LEN,
 };
-use crate::clickhouse::method::column_codec_name;
+use crate::clickhouse::block::method::column_codec_name;
 use crate::inspect::paste::is_binary;
 use crate::inspect::recognise::Match;
 

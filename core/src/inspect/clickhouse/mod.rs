@@ -25,8 +25,8 @@ use super::analysis::{Analysis, Parts};
 use super::finding::{Code, Finding};
 use super::words::{self, Count, Excerpt, Ratio};
 use super::{Content, Format};
-use crate::clickhouse::block::HEADER_LEN;
-use crate::clickhouse::reply::Exception;
+use crate::clickhouse::block::layout::HEADER_LEN;
+use crate::clickhouse::http::Exception;
 use crate::{Error, ErrorCode, Result};
 
 /// Examines a body that starts with a block, or with text and then a block.

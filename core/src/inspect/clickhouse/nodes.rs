@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::header::size_at;
 use super::part::{Checksum, Kind, Part};
-use crate::clickhouse::block::{COMPRESSED_SIZE_AT, HEADER_LEN, METHOD_AT, RAW_SIZE_AT};
-use crate::clickhouse::method::column_codec_name;
+use crate::clickhouse::block::layout::{COMPRESSED_SIZE_AT, HEADER_LEN, METHOD_AT, RAW_SIZE_AT};
+use crate::clickhouse::block::method::column_codec_name;
 use crate::clickhouse::{Method, checksum};
 use crate::inspect::Node;
 use crate::inspect::words::{self, Excerpt, Grouped, Hex, Ratio};

@@ -6,10 +6,10 @@ use core::ops::Range;
 
 use crate::buffer;
 use crate::clickhouse::Method;
-use crate::clickhouse::block::{Block, HEADER_LEN, Header};
-use crate::clickhouse::fault::Fault;
+use crate::clickhouse::block::fault::Fault;
+use crate::clickhouse::block::layout::{Block, HEADER_LEN, Header};
+use crate::codec::lz4;
 use crate::inspect::unknown::LZ4_FRAME_MAGIC;
-use crate::lz4;
 
 /// A block, or bytes where one should be.
 #[derive(Clone, Debug)]

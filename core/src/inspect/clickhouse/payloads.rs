@@ -5,9 +5,9 @@ use core::fmt;
 
 use super::nodes::MethodName;
 use super::part::{Checksum, Failure, Packing, Part};
-use crate::clickhouse::block::{HEADER_LEN, MAX_SIZE, METHOD_AT, RAW_SIZE_AT};
-use crate::clickhouse::fault::Fault;
-use crate::clickhouse::method::column_codec_name;
+use crate::clickhouse::block::fault::Fault;
+use crate::clickhouse::block::layout::{HEADER_LEN, MAX_SIZE, METHOD_AT, RAW_SIZE_AT};
+use crate::clickhouse::block::method::column_codec_name;
 use crate::inspect::finding::{Code, Findings};
 use crate::inspect::words::{self, Grouped};
 use crate::inspect::{Content, Severity};

@@ -7,8 +7,8 @@ use super::explain::{self, MAX_FLIP_SEARCH, Search, WrongHash, WrongSize};
 use super::header::{Claims, is_boundary, is_known_method};
 use super::part::{Checksum, Kind, Part};
 use super::payloads::Payloads;
-use crate::clickhouse::block::{Block, COMPRESSED_SIZE_AT, HEADER_LEN, METHOD_AT};
-use crate::clickhouse::reply::Exception;
+use crate::clickhouse::block::layout::{Block, COMPRESSED_SIZE_AT, HEADER_LEN, METHOD_AT};
+use crate::clickhouse::http::Exception;
 use crate::inspect::finding::{Code, Finding, Findings};
 use crate::inspect::paste::is_binary;
 use crate::inspect::words::{self, Excerpt, Grouped};
@@ -218,7 +218,7 @@ impl<'a> Walk<'a> {
 }
 
 fn is_column(bytes: &[u8]) -> bool {
-    crate::clickhouse::method::column_codec_name(bytes[METHOD_AT]).is_some()
+    crate::clickhouse::block::method::column_codec_name(bytes[METHOD_AT]).is_some()
 }
 
 /// A checksum looks like noise, whereas stray bytes are blanks, zeros or text.

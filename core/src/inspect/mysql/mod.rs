@@ -12,8 +12,8 @@ use super::analysis::{Analysis, Parts};
 use super::finding::{Code, Finding, Findings};
 use super::words::{self, Excerpt, Grouped};
 use super::{Format, Node, position};
+use crate::codec::zlib::{Inflated, Stop, TRAILER_LEN, Wrapper};
 use crate::mysql::frame::MAX_LENGTH;
-use crate::zlib::{Inflated, Stop, TRAILER_LEN, Wrapper};
 
 pub(super) fn analyse(bytes: &[u8], max_output: usize) -> Option<Analysis> {
     Value::find(bytes, max_output).map(|value| describe(value, max_output))

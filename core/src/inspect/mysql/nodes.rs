@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 
 use super::value::Value;
+use crate::codec::zlib::{Stop, TRAILER_LEN, Wrapper};
 use crate::inspect::Node;
 use crate::inspect::words::{self, Excerpt, Hex, Ratio};
 use crate::mysql::frame::LENGTH_LEN;
-use crate::zlib::{Stop, TRAILER_LEN, Wrapper};
 
 const ZLIB_HEADER_LEN: usize = 2;
 

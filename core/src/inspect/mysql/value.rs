@@ -2,10 +2,10 @@
 
 use core::ops::Range;
 
+use crate::codec::zlib::{self, Inflated, Stop, Wrapper};
 use crate::inspect::recognise::Match;
 use crate::inspect::unknown::GZIP_MAGIC;
 use crate::mysql::frame::{DOT, Frame, LENGTH_LEN, MAX_LENGTH};
-use crate::zlib::{self, Inflated, Stop, Wrapper};
 
 /// The first byte of a zlib stream with the usual window.
 const ZLIB_START: u8 = 0x78;

@@ -1,0 +1,5 @@
+// The `clickhouse` of `tightwire/wasm`.
+
+export * from "../../js/src/clickhouse/blocks.js";
+export * from "../../js/src/clickhouse/client.js";
+export * from "../../js/src/clickhouse/web-streams.js";

@@ -1,0 +1,69 @@
+//! Everything that can be wrong with one block.
+
+use alloc::string::String;
+
+use super::Method;
+use super::layout::{HEADER_LEN, MAX_SIZE, SIZED_HEADER_LEN};
+use crate::{Error, ErrorCode};
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("expected a block header of {HEADER_LEN} bytes, found {found}")]
+    CutHeader { found: usize },
+    #[error("expected a block of {expected} bytes, found {found}")]
+    CutPayload { expected: usize, found: usize },
+    #[error("expected method 0x82 (LZ4), 0x90 (ZSTD) or 0x02 (NONE), found {byte:#04x}")]
+    UnknownMethod { byte: u8 },
+    #[error("expected LZ4, ZSTD or NONE, found the column codec {name} ({byte:#04x})")]
+    ColumnCodec { name: &'static str, byte: u8 },
+    #[error("expected a compressed size of at least {SIZED_HEADER_LEN}, found {found}")]
+    SizeBelowHeader { found: usize },
+    #[error("a block's {which} size is at most {MAX_SIZE} bytes, found {found}")]
+    SizeAboveFormat { which: &'static str, found: usize },
+    #[error("the output needs at least {needed} bytes, but max_output is {max_output}")]
+    OverMaxOutput { needed: u64, max_output: usize },
+    #[error("the block's payload is {found} bytes, far more than max_output ({max_output})")]
+    PayloadOverMaxOutput { found: usize, max_output: usize },
+    #[error(
+        "the block carries checksum {:032x}, but its bytes give {:032x}",
+        u128::from_be_bytes(*stored),
+        u128::from_be_bytes(*computed)
+    )]
+    Checksum { stored: [u8; 16], computed: [u8; 16] },
+    #[error("expected at least one raw byte, found an empty block, which ClickHouse rejects")]
+    Empty,
+    #[error("the block declares {declared} raw bytes, but its payload holds at most {at_most}")]
+    CannotHold { declared: usize, at_most: u64 },
+    #[error("the block declares {declared} raw bytes, but its payload holds {found}")]
+    WrongRawSize { declared: usize, found: usize },
+    #[error("the block declares {declared} raw bytes, but its payload holds more")]
+    Overflow { declared: usize },
+    #[error("the payload is not valid {method}: {cause}")]
+    Payload { method: Method, cause: String },
+    #[error("out of memory for decoding a ZSTD block of {declared} raw bytes")]
+    OutOfMemory { declared: usize },
+}
+
+impl Fault {
+    pub(crate) fn code(&self) -> ErrorCode {
+        match self {
+            Self::CutHeader { .. } | Self::CutPayload { .. } => ErrorCode::Truncated,
+            Self::UnknownMethod { .. } | Self::ColumnCodec { .. } => ErrorCode::UnsupportedMethod,
+            Self::Checksum { .. } => ErrorCode::ChecksumMismatch,
+            Self::WrongRawSize { .. } | Self::Overflow { .. } => ErrorCode::LengthMismatch,
+            Self::SizeAboveFormat { .. }
+            | Self::OverMaxOutput { .. }
+            | Self::PayloadOverMaxOutput { .. }
+            | Self::OutOfMemory { .. } => ErrorCode::LimitExceeded,
+            Self::SizeBelowHeader { .. }
+            | Self::Empty
+            | Self::CannotHold { .. }
+            | Self::Payload { .. } => ErrorCode::Corrupt,
+        }
+    }
+
+    /// The error for this fault in the block that starts at `offset`.
+    pub(crate) fn at(self, offset: u64) -> Error {
+        Error::new(self.code(), self).at(offset)
+    }
+}

@@ -1,0 +1,174 @@
+//! One block: the only code that knows the layout.
+//!
+//! ```text
+//!  0  checksum of bytes 16..end
+//! 16  method
+//! 17  u32 LE: the size of bytes 16..end
+//! 21  u32 LE: the raw size
+//! 25  payload
+//! ```
+
+use alloc::string::ToString;
+use alloc::vec::Vec;
+
+use super::fault::Fault;
+use super::{Method, checksum};
+use crate::Error;
+use crate::buffer::{self, Uninit};
+use crate::codec::{lz4, zstd};
+
+pub(crate) const METHOD_AT: usize = 16;
+pub(crate) const COMPRESSED_SIZE_AT: usize = 17;
+pub(crate) const RAW_SIZE_AT: usize = 21;
+pub(crate) const HEADER_LEN: usize = 25;
+/// The part of the header that the compressed size counts.
+pub(crate) const SIZED_HEADER_LEN: usize = HEADER_LEN - METHOD_AT;
+/// ClickHouse's limit on each of the two sizes.
+pub(crate) const MAX_SIZE: usize = 1 << 30;
+
+/// One byte of an LZ4 match length adds at most this much output.
+const MAX_LZ4_EXPANSION: u64 = 255;
+
+/// Appends one block that holds `raw`. `level` applies to ZSTD.
+pub(crate) fn write(
+    raw: &[u8],
+    method: Method,
+    level: i32,
+    out: &mut Vec<u8>,
+) -> crate::Result<()> {
+    let start = out.len();
+    buffer::extend(out, &[0; HEADER_LEN])?;
+    match method {
+        Method::None => buffer::extend(out, raw),
+        Method::Zstd => zstd::compress(raw, level, out),
+        Method::Lz4 => {
+            let room = lz4::max_compressed_len(raw.len());
+            buffer::append(out, room, |out| Ok(lz4::compress(raw, out)))
+        }
+    }?;
+
+    let block = &mut out[start..];
+    let compressed_size = check_size("compressed", block.len() - METHOD_AT)
+        .map_err(|fault| Error::new(fault.code(), format_args!("{fault}: lower block_size")))?;
+    block[METHOD_AT] = method as u8;
+    block[COMPRESSED_SIZE_AT..RAW_SIZE_AT].copy_from_slice(&(compressed_size as u32).to_le_bytes());
+    block[RAW_SIZE_AT..HEADER_LEN].copy_from_slice(&(raw.len() as u32).to_le_bytes());
+    let checksum = checksum(&block[METHOD_AT..]);
+    block[..METHOD_AT].copy_from_slice(&checksum);
+    Ok(())
+}
+
+/// A header whose fields are in range. Until the checksum is verified they are only claims.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Header {
+    pub method: Method,
+    pub payload_len: usize,
+    pub raw_len: usize,
+}
+
+impl Header {
+    /// Reads the header at the start of `input`.
+    pub fn parse(input: &[u8]) -> Result<Self, Fault> {
+        let header: &[u8; HEADER_LEN] =
+            input.first_chunk().ok_or(Fault::CutHeader { found: input.len() })?;
+        let size_at = |at: usize| {
+            u32::from_le_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]])
+                as usize
+        };
+        let method = Method::from_byte(header[METHOD_AT])?;
+        let compressed_size = check_size("compressed", size_at(COMPRESSED_SIZE_AT))?;
+        let raw_len = check_size("raw", size_at(RAW_SIZE_AT))?;
+        let payload_len = compressed_size
+            .checked_sub(SIZED_HEADER_LEN)
+            .ok_or(Fault::SizeBelowHeader { found: compressed_size })?;
+        Ok(Self { method, payload_len, raw_len })
+    }
+
+    /// The length of the whole block.
+    pub fn block_len(&self) -> usize {
+        HEADER_LEN + self.payload_len
+    }
+}
+
+fn check_size(which: &'static str, size: usize) -> Result<usize, Fault> {
+    if size > MAX_SIZE { Err(Fault::SizeAboveFormat { which, found: size }) } else { Ok(size) }
+}
+
+/// A header and all the bytes that it spans.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Block<'a> {
+    pub header: Header,
+    pub bytes: &'a [u8],
+}
+
+impl<'a> Block<'a> {
+    /// Finds the block at the start of `input`, without reading its payload.
+    pub fn parse(input: &'a [u8]) -> Result<Self, Fault> {
+        let header = Header::parse(input)?;
+        let expected = header.block_len();
+        let bytes =
+            input.get(..expected).ok_or(Fault::CutPayload { expected, found: input.len() })?;
+        Ok(Self { header, bytes })
+    }
+
+    pub fn payload(&self) -> &'a [u8] {
+        &self.bytes[HEADER_LEN..]
+    }
+
+    /// All that must hold before memory is taken for the block.
+    pub fn verify(&self) -> Result<(), Fault> {
+        self.verify_checksum()?;
+        self.verify_raw_len()
+    }
+
+    pub fn verify_checksum(&self) -> Result<(), Fault> {
+        let stored = core::array::from_fn(|at| self.bytes[at]);
+        let computed = checksum(&self.bytes[METHOD_AT..]);
+        if stored == computed { Ok(()) } else { Err(Fault::Checksum { stored, computed }) }
+    }
+
+    /// Anyone can compute a checksum, so the payload must also be able to hold the raw size.
+    pub fn verify_raw_len(&self) -> Result<(), Fault> {
+        let Header { method, payload_len, raw_len: declared } = self.header;
+        let at_most = match method {
+            _ if declared == 0 => return Err(Fault::Empty),
+            Method::None if declared == payload_len => return Ok(()),
+            Method::None => return Err(Fault::WrongRawSize { declared, found: payload_len }),
+            Method::Lz4 => payload_len as u64 * MAX_LZ4_EXPANSION,
+            Method::Zstd => zstd::max_decompressed_len(self.payload())
+                .ok_or_else(|| self.bad_payload("it is not a run of whole frames"))?,
+        };
+        if declared as u64 > at_most {
+            Err(Fault::CannotHold { declared, at_most })
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Fills `out`, which is as long as the raw size. Call [`Self::verify_raw_len`] first.
+    pub fn decode<'out>(&self, out: &'out mut Uninit) -> Result<&'out mut [u8], Fault> {
+        let declared = self.header.raw_len;
+        let raw = match self.header.method {
+            Method::None => buffer::copy(self.payload(), out),
+            Method::Lz4 => match lz4::decompress(self.payload(), out) {
+                Ok(raw) => raw,
+                Err(cause) if cause.is_overflow() => return Err(Fault::Overflow { declared }),
+                Err(cause) => return Err(self.bad_payload(cause)),
+            },
+            Method::Zstd => match zstd::decompress(self.payload(), out) {
+                Ok(raw) => raw,
+                Err(zstd::Malformed::Overflow) => return Err(Fault::Overflow { declared }),
+                Err(zstd::Malformed::Invalid(cause)) => return Err(self.bad_payload(cause)),
+                Err(zstd::Malformed::OutOfMemory) => return Err(Fault::OutOfMemory { declared }),
+            },
+        };
+        match raw.len() {
+            found if found == declared => Ok(raw),
+            found => Err(Fault::WrongRawSize { declared, found }),
+        }
+    }
+
+    fn bad_payload(&self, cause: impl ToString) -> Fault {
+        Fault::Payload { method: self.header.method, cause: cause.to_string() }
+    }
+}

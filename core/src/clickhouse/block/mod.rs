@@ -1,0 +1,20 @@
+//! The compressed framing: one block's layout, and bodies of blocks in one call or as a stream.
+
+mod checksum;
+pub(crate) mod fault;
+pub(crate) mod layout;
+pub(crate) mod method;
+mod one_shot;
+mod options;
+mod stream;
+
+pub use checksum::checksum;
+pub use method::Method;
+pub use one_shot::{Encoded, Verified, compress, decompress};
+pub use options::{CompressOptions, DEFAULT_BLOCK_SIZE, DecompressOptions};
+pub use stream::{Compressor, Decompressor};
+#[cfg(feature = "std")]
+pub use stream::{Reader, Writer};
+
+/// The least raw data that is worth handing to a thread.
+const JOB_SIZE: usize = 512 << 10;

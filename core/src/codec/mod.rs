@@ -1,0 +1,5 @@
+//! General-purpose compression: bytes to bytes, with no knowledge of any database's framing.
+
+pub mod lz4;
+pub(crate) mod zlib;
+pub(crate) mod zstd;

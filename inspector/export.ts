@@ -1,0 +1,79 @@
+// Copies and downloads the report, the body and the content.
+
+import type { Report } from "../js/src/inspect.js";
+import { byId, element } from "./dom.js";
+import type { Engine } from "./engine.js";
+import { hex, size } from "./text.js";
+
+const MAX_COPY = 8 << 20;
+const TOAST_MILLISECONDS = 3000;
+
+let toastTimer: number | undefined;
+
+export function offerExports(engine: Engine, current: () => Report | undefined): void {
+  const actions: Record<string, (report: Report) => Promise<string>> = {
+    "copy-report": async () => copy(await engine.call("report"), "the report"),
+    "download-report": async () => download(new Blob([await engine.call("report")]), "report.json"),
+    "copy-body": async ({ size }) => {
+      checkCopyable(size);
+      return copy(await toHex(await engine.call("body", size)), "the body as hex");
+    },
+    "download-body": async ({ size }) => download(await engine.call("body", size), "body.bin"),
+    "copy-content": async ({ content }) => {
+      checkCopyable(content?.size ?? 0);
+      const bytes = await engine.call("content");
+      const text = content?.encoding === "text" ? await toText(bytes) : undefined;
+      return text ? copy(text, "the content") : copy(await toHex(bytes), "the content as hex");
+    },
+    "download-content": async ({ content }) =>
+      download(
+        await engine.call("content"),
+        `content.${content?.encoding === "text" ? "txt" : "bin"}`,
+      ),
+  };
+  for (const [id, action] of Object.entries(actions)) {
+    byId(id).onclick = () => {
+      const report = current();
+      if (report) action(report).then(toast, (error: Error) => toast(error.message));
+    };
+  }
+}
+
+function checkCopyable(length: number): void {
+  if (length > MAX_COPY) throw new Error(`${size(length)} is too much to copy. Download it.`);
+}
+
+async function toHex(bytes: Blob): Promise<string> {
+  return Array.from(new Uint8Array(await bytes.arrayBuffer()), (byte) => hex(byte)).join("");
+}
+
+/** Content that starts as text may go on otherwise, and decoding it would then lose bytes. */
+async function toText(bytes: Blob): Promise<string | undefined> {
+  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+  return bytes
+    .arrayBuffer()
+    .then((buffer) => decoder.decode(buffer))
+    .catch(() => undefined);
+}
+
+async function copy(text: string, what: string): Promise<string> {
+  try {
+    await navigator.clipboard.writeText(text);
+    return `Copied ${what}.`;
+  } catch {
+    return "The browser did not allow copying. Download it instead.";
+  }
+}
+
+function download(bytes: Blob, name: string): string {
+  const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
+  Object.assign(element("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return `Saving ${name}.`;
+}
+
+function toast(message: string): void {
+  byId("toast").textContent = message;
+  clearTimeout(toastTimer);
+  toastTimer = window.setTimeout(() => (byId("toast").textContent = ""), TOAST_MILLISECONDS);
+}

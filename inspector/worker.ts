@@ -1,0 +1,98 @@
+// Holds the body and does all the work, so that the page never waits on it.
+
+import { State } from "../js/src/backend.js";
+import type { InspectOptions, Report, ReportNode } from "../js/src/inspect.js";
+import { init } from "../bindings-wasm/ts/index.js";
+import { fromBase64 } from "./text.js";
+
+declare const WASM_BASE64: string;
+
+/** Consecutive parts, as the chart draws them. */
+export interface Bar {
+  first: number;
+  count: number;
+  wire: number;
+  raw: number;
+  faulty: boolean;
+}
+
+export type Calls = typeof calls;
+export type Request = { id: number; name: keyof Calls; args: unknown[] };
+export type Reply =
+  { id: number; value: unknown } | { id: number; error: string } | { progress: number };
+
+const CHUNK_SIZE = 4 << 20;
+const loaded = init(fromBase64(WASM_BASE64));
+let session: State | undefined;
+
+const json = <Parsed>(method: string, args: Record<string, number>) =>
+  JSON.parse(session?.call(method, args) as string) as Parsed;
+const reply = (message: Reply) => postMessage(message);
+
+const calls = {
+  async examine(input: Blob, options: InspectOptions): Promise<Report> {
+    session?.free();
+    const fresh = (session = new State("inspect.Session", { size: input.size }));
+    const read = (at: number) => input.slice(at, at + CHUNK_SIZE).arrayBuffer();
+    for (let at = 0, next = read(0); at < input.size; at += CHUNK_SIZE) {
+      const chunk = new Uint8Array(await next);
+      next = read(at + CHUNK_SIZE);
+      fresh.call("append", { chunk });
+      reply({ progress: (at + chunk.length) / input.size });
+    }
+    fresh.call("examine", { ...options });
+    return json("report", { maxNodes: 0 });
+  },
+
+  nodes: (start: number, end: number) => json<ReportNode[]>("nodes", { start, end }),
+  bars: (count: number) => json<Bar[]>("bars", { count }),
+  partAt: (offset: number) => session?.call("partAt", { offset }) as number,
+  report: () => JSON.stringify(json<Report>("report", {}), null, 2) + "\n",
+  bytes: (start: number, end: number) =>
+    session?.call("bytes", { start, end }) as Uint8Array<ArrayBuffer>,
+
+  /** Some bytes, and the parts that they belong to. */
+  window(start: number, end: number) {
+    const firstPart = calls.partAt(start);
+    const nodes = calls.nodes(firstPart, calls.partAt(end) + 1);
+    return { bytes: calls.bytes(start, end), nodes, firstPart };
+  },
+
+  body(size: number): Blob {
+    const pieces = [];
+    for (let at = 0; at < size; at += CHUNK_SIZE) {
+      pieces.push(new Blob([calls.bytes(at, Math.min(size, at + CHUNK_SIZE))]));
+    }
+    return new Blob(pieces);
+  },
+
+  content(): Blob {
+    const pieces = [];
+    for (let cursor: number | null = 0; cursor !== null;) {
+      const piece = session?.call("content", { cursor }) as {
+        bytes: BlobPart;
+        next: number | null;
+      };
+      pieces.push(new Blob([piece.bytes]));
+      cursor = piece.next;
+    }
+    return new Blob(pieces);
+  },
+};
+
+async function answer({ id, name, args }: Request): Promise<void> {
+  try {
+    await loaded;
+    reply({ id, value: await (calls[name] as (...args: unknown[]) => unknown)(...args) });
+  } catch (error) {
+    // A trap is how WebAssembly runs out of memory.
+    const isTrap = error instanceof WebAssembly.RuntimeError;
+    reply({ id, error: isTrap ? "the browser ran out of memory" : (error as Error).message });
+  }
+}
+
+// One at a time, so that no question reaches a body that is still being read.
+let answered = Promise.resolve();
+onmessage = ({ data }: MessageEvent<Request>) => {
+  answered = answered.then(() => answer(data));
+};
