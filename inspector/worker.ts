@@ -23,10 +23,9 @@ export type Reply =
 
 const CHUNK_SIZE = 4 << 20;
 const loaded = init(fromBase64(WASM_BASE64));
-let session: State | undefined;
+let session: State<"inspect.Session"> | undefined;
 
-const json = <Parsed>(method: string, args: Record<string, number>) =>
-  JSON.parse(session?.call(method, args) as string) as Parsed;
+const parse = <Parsed>(json: string | undefined) => JSON.parse(json as string) as Parsed;
 const reply = (message: Reply) => postMessage(message);
 
 const calls = {
@@ -41,13 +40,14 @@ const calls = {
       reply({ progress: (at + chunk.length) / input.size });
     }
     fresh.call("examine", { ...options });
-    return json("report", { maxNodes: 0 });
+    return parse(fresh.call("report", { maxNodes: 0 }));
   },
 
-  nodes: (start: number, end: number) => json<ReportNode[]>("nodes", { start, end }),
-  bars: (count: number) => json<Bar[]>("bars", { count }),
+  nodes: (start: number, end: number) =>
+    parse<ReportNode[]>(session?.call("nodes", { start, end })),
+  bars: (count: number) => parse<Bar[]>(session?.call("bars", { count })),
   partAt: (offset: number) => session?.call("partAt", { offset }) as number,
-  report: () => JSON.stringify(json<Report>("report", {}), null, 2) + "\n",
+  report: () => JSON.stringify(parse<Report>(session?.call("report", {})), null, 2) + "\n",
   bytes: (start: number, end: number) =>
     session?.call("bytes", { start, end }) as Uint8Array<ArrayBuffer>,
 

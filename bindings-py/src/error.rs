@@ -28,5 +28,10 @@ impl From<Raised> for PyErr {
 /// The `tightwire.Error` for `error`.
 pub fn exception<'py>(py: Python<'py>, error: &tightwire::Error) -> PyResult<Bound<'py, PyAny>> {
     let fields = (error.code().as_str(), error.message(), error.offset(), error.server_code());
-    py.import("tightwire._errors")?.call_method1("error_for", fields)
+    let exception = py.import("tightwire._errors")?.call_method1("error_for", fields)?;
+    exception.setattr("row", error.row())?;
+    exception.setattr("column", error.column())?;
+    exception.setattr("attempts", error.attempts())?;
+    exception.setattr("query_id", error.query_id())?;
+    Ok(exception)
 }

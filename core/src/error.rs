@@ -1,7 +1,10 @@
 //! The one error type, the same in every language.
 
+use alloc::boxed::Box;
+use alloc::format;
 use alloc::string::{String, ToString};
 use core::fmt;
+use core::ops::Range;
 
 /// A result whose error is [`Error`].
 pub type Result<T> = core::result::Result<T, Error>;
@@ -32,6 +35,8 @@ pub enum ErrorCode {
     ConnectionFailed,
     /// An insert failed in a way that may have stored rows.
     OutcomeUnknown,
+    /// A value does not fit its column.
+    InvalidRow,
 }
 
 impl ErrorCode {
@@ -49,6 +54,7 @@ impl ErrorCode {
             Self::ServerError => "SERVER_ERROR",
             Self::ConnectionFailed => "CONNECTION_FAILED",
             Self::OutcomeUnknown => "OUTCOME_UNKNOWN",
+            Self::InvalidRow => "INVALID_ROW",
         }
     }
 }
@@ -67,19 +73,59 @@ pub struct Error {
     code: ErrorCode,
     message: String,
     offset: Option<u64>,
+    /// Boxed, because few errors have any and every `Result` is as large as its error.
+    details: Option<Box<Details>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct Details {
+    /// Where the message names an option.
+    option: Option<Range<usize>>,
     server_code: Option<u32>,
+    row: Option<u64>,
+    column: Option<String>,
+    attempts: Option<u32>,
+    query_id: Option<String>,
 }
 
 impl Error {
     /// An error with no offset.
     #[cold]
     pub fn new(code: ErrorCode, message: impl fmt::Display) -> Self {
-        Self { code, message: message.to_string(), offset: None, server_code: None }
+        Self { code, message: message.to_string(), offset: None, details: None }
     }
 
-    /// An error of the caller's making.
+    /// An `INVALID_ARGUMENT`: the caller made a mistake.
     pub fn invalid_argument(message: impl fmt::Display) -> Self {
         Self::new(ErrorCode::InvalidArgument, message)
+    }
+
+    /// An error whose message names an option between two pieces of text.
+    ///
+    /// Give `option` in snake case. [`message_spelled`](Self::message_spelled) lets a host show it
+    /// the way its own users write it.
+    #[cold]
+    pub fn naming_option(
+        code: ErrorCode,
+        before: impl fmt::Display,
+        option: &str,
+        after: impl fmt::Display,
+    ) -> Self {
+        let before = before.to_string();
+        let place = before.len()..before.len() + option.len();
+        Self::new(code, format_args!("{before}{option}{after}"))
+            .with_details(|details| details.option = Some(place))
+    }
+
+    /// An `INVALID_ARGUMENT` that reads "`option` `problem`".
+    pub fn invalid_option(option: &str, problem: impl fmt::Display) -> Self {
+        Self::naming_option(ErrorCode::InvalidArgument, "", option, format_args!(" {problem}"))
+    }
+
+    /// A `LIMIT_EXCEEDED` that reads "`found`, but `option` is `limit`".
+    pub fn over_limit(found: impl fmt::Display, option: &str, limit: impl fmt::Display) -> Self {
+        let (before, after) = (format!("{found}, but "), format!(" is {limit}"));
+        Self::naming_option(ErrorCode::LimitExceeded, before, option, after)
     }
 
     /// The same error, placed at a byte of the input.
@@ -91,7 +137,36 @@ impl Error {
     /// The same error, with the number that the server gave it.
     #[must_use]
     pub fn with_server_code(self, server_code: u32) -> Self {
-        Self { server_code: Some(server_code), ..self }
+        self.with_details(|details| details.server_code = Some(server_code))
+    }
+
+    /// The same error, placed in a row, which is counted from 0. The message does not change.
+    #[must_use]
+    pub fn with_row(self, row: u64) -> Self {
+        self.with_details(|details| details.row = Some(row))
+    }
+
+    /// The same error, placed in a column. The message does not change.
+    #[must_use]
+    pub fn with_column(self, column: &str) -> Self {
+        self.with_details(|details| details.column = Some(column.into()))
+    }
+
+    /// The same error, with the number of requests that were made.
+    #[must_use]
+    pub fn with_attempts(self, attempts: u32) -> Self {
+        self.with_details(|details| details.attempts = Some(attempts))
+    }
+
+    /// The same error, with the id under which the server logs the query.
+    #[must_use]
+    pub fn with_query_id(self, query_id: &str) -> Self {
+        self.with_details(|details| details.query_id = Some(query_id.into()))
+    }
+
+    fn with_details(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        change(self.details.get_or_insert_default());
+        self
     }
 
     /// What kind of thing went wrong.
@@ -104,6 +179,16 @@ impl Error {
         &self.message
     }
 
+    /// The message, with the option that it names, if any, rewritten by `spell`.
+    pub fn message_spelled(&self, spell: impl FnOnce(&str) -> String) -> String {
+        let message = &self.message;
+        let Some(Range { start, end }) = self.details.as_ref().and_then(|it| it.option.clone())
+        else {
+            return message.clone();
+        };
+        format!("{}{}{}", &message[..start], spell(&message[start..end]), &message[end..])
+    }
+
     /// Where in the input the fault is, if it has a place.
     pub fn offset(&self) -> Option<u64> {
         self.offset
@@ -111,7 +196,27 @@ impl Error {
 
     /// The server's own number for the error, if it gave one.
     pub fn server_code(&self) -> Option<u32> {
-        self.server_code
+        self.details.as_ref()?.server_code
+    }
+
+    /// The row that is at fault, counted from 0.
+    pub fn row(&self) -> Option<u64> {
+        self.details.as_ref()?.row
+    }
+
+    /// The column that is at fault.
+    pub fn column(&self) -> Option<&str> {
+        self.details.as_ref()?.column.as_deref()
+    }
+
+    /// How many requests a client's call made before it failed.
+    pub fn attempts(&self) -> Option<u32> {
+        self.details.as_ref()?.attempts
+    }
+
+    /// The id under which the server logs the query that failed.
+    pub fn query_id(&self) -> Option<&str> {
+        self.details.as_ref()?.query_id.as_deref()
     }
 }
 

@@ -18,6 +18,7 @@ extern crate alloc;
 extern crate std;
 
 pub mod clickhouse;
+#[cfg(feature = "inspect")]
 pub mod inspect;
 #[cfg(feature = "lag")]
 pub mod lag;

@@ -1,7 +1,7 @@
 // Users' arguments as the backends want them.
 
-import type { Arguments } from "./backend.js";
-import { camelCase, TightwireError } from "./error.js";
+import { TightwireError } from "./error.js";
+import type { Arguments } from "./operations/plain.js";
 
 /** Bytes in any of their usual forms, or text to be taken as UTF-8. */
 export type Input = ArrayBufferView | ArrayBufferLike | string;
@@ -89,6 +89,10 @@ export function lost(name: string): TightwireError {
 export function wrongType(name: string, expected: string, found: unknown): TypeError {
   const error = new TypeError(`${name} must be ${expected}, found ${typeName(found)}`);
   return Object.assign(error, { code: "INVALID_ARGUMENT", offset: null });
+}
+
+export function camelCase(name: string): string {
+  return name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
 }
 
 function typeName(value: unknown): string {

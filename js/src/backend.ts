@@ -2,22 +2,20 @@
 
 import { version } from "../../package.json";
 import { errorFrom, type Failure } from "./error.js";
+import type { Operations } from "./operations/index.js";
+import type { Arguments, Handle } from "./operations/plain.js";
 
-/** Plain data only: the addon borrows bytes, so no getter may run while it reads the rest. */
-export type Argument =
-  | undefined
-  | null
-  | boolean
-  | number
-  | bigint
-  | string
-  | Uint8Array
-  | readonly Argument[]
-  | Arguments;
+type Name = keyof Operations;
+type Takes<Operation> = Operation extends Name ? Parameters<Operations[Operation]> : never;
+type Gives<Operation> = Operation extends Name ? ReturnType<Operations[Operation]> : never;
 
-export interface Arguments {
-  readonly [name: string]: Argument;
-}
+/** What follows `prefix` and a dot in the names of operations. */
+type After<Prefix extends string, Each = Name> = Each extends `${Prefix}.${infer Rest}`
+  ? Rest
+  : never;
+
+/** The classes of Rust objects, such as `clickhouse.Compressor`. */
+type Class<Each = Name> = Each extends `${infer Found}.new` ? Found : never;
 
 export type Answer = { value: unknown } | { error: Failure };
 
@@ -36,41 +34,57 @@ export function useBackend(loaded: Backend): void {
   backend = loaded;
 }
 
-/** Runs a call of `js/glue`, such as `mysql.compress`. */
-export function call(name: string, args: Arguments = {}): unknown {
-  return unwrap(loadedBackend().call(name, args));
+/** Runs an operation of `js/glue`, such as `mysql.compress`. */
+export function call<Operation extends Name>(
+  name: Operation,
+  ...[args]: Takes<Operation>
+): Gives<Operation> {
+  return run(name, args) as Gives<Operation>;
 }
 
-/** As `call`, on a copy of `args`, and off the event loop if the backend can. */
-export async function callAsync(name: string, args: Arguments = {}): Promise<unknown> {
-  return unwrap(await loadedBackend().callAsync(name, args));
+/** As `call`, on a copy of the arguments, and off the event loop if the backend can. */
+export function callAsync<Operation extends Name>(
+  name: Operation,
+  ...[args]: Takes<Operation>
+): Promise<Gives<Operation>> {
+  return runAsync(name, args) as Promise<Gives<Operation>>;
 }
 
-const abandoned = new FinalizationRegistry((state: number) => call("state.free", { state }));
+const abandoned = new FinalizationRegistry((state: Handle) => call("state.free", { state }));
 
 /** A Rust object. The garbage collector frees it in the end; `free` does so at once. */
-export class State {
-  readonly #kind: string;
-  readonly #state: number;
+export class State<Kind extends Class> {
+  readonly #kind: Kind;
+  readonly #state: Handle;
 
-  /** Runs the call `${kind}.new`. */
-  constructor(kind: string, args: Arguments = {}) {
+  /** Runs the operation `${kind}.new`. */
+  constructor(kind: Kind, ...[args]: Takes<`${Kind}.new`>) {
     this.#kind = kind;
-    this.#state = call(`${kind}.new`, args) as number;
+    this.#state = run(`${kind}.new`, args) as Handle;
     abandoned.register(this, this.#state, this);
   }
 
-  call(method: string, args: Arguments = {}): unknown {
-    return call(`${this.#kind}.${method}`, { ...args, state: this.#state });
+  call<Method extends After<Kind>>(method: Method, ...[args]: Takes<`${Kind}.${Method}`>) {
+    const given = { ...(args as Arguments), state: this.#state };
+    return run(`${this.#kind}.${method}`, given) as Gives<`${Kind}.${Method}`>;
   }
 
-  callAsync(method: string, args: Arguments = {}): Promise<unknown> {
-    return callAsync(`${this.#kind}.${method}`, { ...args, state: this.#state });
+  callAsync<Method extends After<Kind>>(method: Method, ...[args]: Takes<`${Kind}.${Method}`>) {
+    const given = { ...(args as Arguments), state: this.#state };
+    return runAsync(`${this.#kind}.${method}`, given) as Promise<Gives<`${Kind}.${Method}`>>;
   }
 
   free(): void {
     if (abandoned.unregister(this)) call("state.free", { state: this.#state });
   }
+}
+
+function run(name: string, args: Arguments = {}): unknown {
+  return unwrap(loadedBackend().call(name, args));
+}
+
+async function runAsync(name: string, args: Arguments = {}): Promise<unknown> {
+  return unwrap(await loadedBackend().callAsync(name, args));
 }
 
 function loadedBackend(): Backend {

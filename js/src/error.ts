@@ -10,11 +10,16 @@ export type ErrorCode =
   | "UNORDERED"
   | "SERVER_ERROR"
   | "CONNECTION_FAILED"
-  | "OUTCOME_UNKNOWN";
+  | "OUTCOME_UNKNOWN"
+  | "INVALID_ROW";
 
 export interface ErrorDetails {
   offset?: number | null;
   serverCode?: number | null;
+  row?: number | null;
+  column?: string | null;
+  attempts?: number | null;
+  queryId?: string | null;
   cause?: unknown;
 }
 
@@ -26,35 +31,35 @@ export class TightwireError extends Error {
   readonly offset: number | null;
   /** The server's own number for the error, if it gave one. */
   readonly serverCode: number | null;
+  /** The row that is at fault, counted from 0. */
+  readonly row: number | null;
+  /** The column that is at fault. */
+  readonly column: string | null;
+  /** How many requests a client's call made before it failed. */
+  readonly attempts: number | null;
+  /** The id under which the server logs the query that failed. */
+  readonly queryId: string | null;
 
   constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
-    const { offset = null, serverCode = null } = details;
+    const { offset = null } = details;
     const place = offset === null ? "" : ` at byte ${offset}`;
     super(`${code}${place}: ${message}`, "cause" in details ? { cause: details.cause } : {});
     this.code = code;
     this.offset = offset;
-    this.serverCode = serverCode;
+    this.serverCode = details.serverCode ?? null;
+    this.row = details.row ?? null;
+    this.column = details.column ?? null;
+    this.attempts = details.attempts ?? null;
+    this.queryId = details.queryId ?? null;
   }
 }
 
 /** An error as the core gives it. */
-export interface Failure {
+export interface Failure extends ErrorDetails {
   code: ErrorCode;
   message: string;
-  offset: number | null;
-  serverCode: number | null;
 }
 
-/** The core spells options as Rust and Python do. */
-const OPTION_NAMES =
-  /\b(block_size|max_output|dedup_token|reader_version|known_versions|max_listed)\b/g;
-
-export function errorFrom({ code, message, offset, serverCode }: Failure): TightwireError {
-  const isOurs = code !== "SERVER_ERROR" && serverCode === null;
-  const text = isOurs ? message.replace(OPTION_NAMES, camelCase) : message;
-  return new TightwireError(code, text, { offset, serverCode });
-}
-
-export function camelCase(name: string): string {
-  return name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+export function errorFrom({ code, message, ...details }: Failure): TightwireError {
+  return new TightwireError(code, message, details);
 }

@@ -69,7 +69,5 @@ export interface Report {
  */
 export function inspect(data: Input, options?: InspectOptions): Report {
   const chosen = toOptions(options, ["spelling", "maxOutput", "maxNodes", "readerVersion"]);
-  return JSON.parse(
-    call("inspect.inspect", { ...chosen, data: toBytes(data) }) as string,
-  ) as Report;
+  return JSON.parse(call("inspect.inspect", { ...chosen, data: toBytes(data) })) as Report;
 }

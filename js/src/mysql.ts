@@ -1,7 +1,8 @@
 // MySQL's COMPRESS() and Vitess positions.
 
 import { type Bytes, type Input, toBytes, toOptions, wrongType } from "./arguments.js";
-import { type Arguments, call, callAsync } from "./backend.js";
+import { call, callAsync } from "./backend.js";
+import type { Arguments } from "./operations/plain.js";
 
 export interface CompressOptions {
   /** The zlib level, from 0 to 9. The default is 6, as on the servers. */

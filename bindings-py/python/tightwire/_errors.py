@@ -8,6 +8,15 @@ class Error(Exception):
 
     __module__ = "tightwire"
 
+    row: int | None = None
+    """The row that is at fault, counted from 0."""
+    column: str | None = None
+    """The column that is at fault."""
+    attempts: int | None = None
+    """How many requests a client's call made before it failed."""
+    query_id: str | None = None
+    """The id under which the server logs the query that failed."""
+
     def __init__(
         self, code: str, message: str, offset: int | None = None, server_code: int | None = None
     ) -> None:

@@ -5,6 +5,7 @@
 //! one that comes in chunks, and under `std`, `Writer` and `Reader` for files and sockets.
 
 pub(crate) mod block;
+#[cfg(feature = "http")]
 #[doc(hidden)]
 pub mod http;
 

@@ -29,7 +29,7 @@ impl<'a> Inspection<'a> {
     pub fn new(input: Cow<'a, [u8]>, options: &Options) -> Result<Self> {
         Self::check_len(input.len() as u64)?;
         if options.reader_version == Some(0) {
-            return Err(Error::invalid_argument("reader_version must be 1 to 255, found 0"));
+            return Err(Error::invalid_option("reader_version", "must be 1 to 255, found 0"));
         }
         let Reading { bytes, spelling, mut fault } = paste::read(&input, options.spelling);
         let Detected { unwrapped, findings, mut analysis } = detect(&bytes, options);

@@ -32,7 +32,7 @@ pub(crate) enum Fault {
     Overflow { declared: usize },
     #[error("the value declares {declared} bytes, but its stream holds {found}")]
     WrongLength { declared: u32, found: usize },
-    #[error("the value declares {declared} bytes, but max_output is {max_output}")]
+    #[error("the value declares {declared} bytes")]
     OverMaxOutput { declared: usize, max_output: usize },
     #[error("out of memory after {decoded} of {declared} bytes")]
     OutOfMemory { declared: usize, decoded: usize },
@@ -52,7 +52,9 @@ impl From<Fault> for Error {
             Fault::Charset { stream_start } => (ErrorCode::Corrupt, stream_start),
             Fault::Checksum { trailer_start, .. } => (ErrorCode::ChecksumMismatch, trailer_start),
             Fault::Overflow { .. } | Fault::WrongLength { .. } => (ErrorCode::LengthMismatch, 0),
-            Fault::OverMaxOutput { .. } => (ErrorCode::LimitExceeded, 0),
+            Fault::OverMaxOutput { max_output, .. } => {
+                return Self::over_limit(fault, "max_output", max_output).at(0);
+            }
             Fault::OutOfMemory { .. } | Fault::TooLong { .. } => {
                 return Self::new(ErrorCode::LimitExceeded, fault);
             }

@@ -54,10 +54,10 @@ impl Audit {
     /// Fails if an option is 0.
     pub fn new(options: &AuditOptions) -> Result<Self> {
         if options.reader_version == 0 {
-            return Err(Error::invalid_argument("reader_version must be 1 to 255, found 0"));
+            return Err(Error::invalid_option("reader_version", "must be 1 to 255, found 0"));
         }
         if options.max_listed == 0 {
-            return Err(Error::invalid_argument("max_listed must be 1 or more, found 0"));
+            return Err(Error::invalid_option("max_listed", "must be 1 or more, found 0"));
         }
         Ok(Self { options: *options, partitions: Partitions::default(), findings: Findings::new() })
     }

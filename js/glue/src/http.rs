@@ -7,49 +7,47 @@ use alloc::vec::Vec;
 use tightwire::clickhouse::http::{Call, Endpoint, EndpointOptions, Request};
 use tightwire::{DEFAULT_MAX_OUTPUT, Result};
 
-use crate::{Value, record, state, unknown_call};
+use crate::{Operations, Value, record, state};
 
 const DEFAULT_RETRIES: u32 = 3;
 
-pub fn call<'a>(name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
-    match name {
-        "describe" => {
-            let endpoint = endpoint(args)?;
-            Ok(record! {
-                "address": endpoint.address().to_owned(),
-                "authorization": endpoint.authorization().map(str::to_owned),
-            })
-        }
-        "Call.new" => {
-            let request = Request {
-                kind: args.get::<&str>("kind")?.parse()?,
-                sql: args.get("sql")?,
-                settings: &pairs(args.get("settings")?),
-                dedup_token: args.get("dedupToken")?,
-            };
-            Ok(state::keep(Call::new(&endpoint(args)?, &request)?))
-        }
-        _ => state::with(args, |call: &mut Call| method(call, name, args)),
-    }
-}
-
-fn method<'a>(call: &mut Call, name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
-    match name {
-        "Call.needsVersion" => return Ok(call.needs_version().into()),
-        "Call.url" => return Ok(call.url().to_owned().into()),
-        "Call.attempts" => return Ok(call.attempts().into()),
-        "Call.read" => return Value::copy_of(call.read()),
-        "Call.wantsMore" => return Ok(call.wants_more().into()),
-        "Call.verdict" => return Ok(call.verdict(args.get("jitter")?)?.into()),
-        "Call.negotiate" => call.negotiate(args.get("version")?)?,
-        "Call.begin" => call.begin(args.get("status")?, &pairs(args.get("headers")?)),
-        "Call.feed" => call.feed(args.get("chunk")?)?,
-        "Call.end" => call.end(),
-        "Call.interrupt" => call.interrupt(args.get::<&str>("how")?.parse()?, args.get("cause")?),
-        _ => return Err(unknown_call(name)),
-    }
-    Ok(Value::Null)
-}
+pub const OPERATIONS: Operations = &[
+    ("describe", |args| {
+        let endpoint = endpoint(args)?;
+        Ok(record! {
+            "address": endpoint.address().to_owned(),
+            "authorization": endpoint.authorization().map(str::to_owned),
+        })
+    }),
+    ("Call.new", |args| {
+        let request = Request {
+            kind: args.get::<&str>("kind")?.parse()?,
+            sql: args.get("sql")?,
+            settings: &pairs(args.get("settings")?),
+            dedup_token: args.get("dedupToken")?,
+        };
+        Ok(state::keep(Call::new(&endpoint(args)?, &request)?))
+    }),
+    ("Call.needsVersion", |args| state::with(args, |call: &mut Call| Ok(call.needs_version()))),
+    ("Call.negotiate", |args| {
+        state::with(args, |call: &mut Call| call.negotiate(args.get("version")?))
+    }),
+    ("Call.url", |args| state::with(args, |call: &mut Call| Ok(call.url().to_owned()))),
+    ("Call.begin", |args| {
+        let (status, headers) = (args.get("status")?, pairs(args.get("headers")?));
+        state::update(args, |call: &mut Call| call.begin(status, &headers))
+    }),
+    ("Call.feed", |args| state::with(args, |call: &mut Call| call.feed(args.get("chunk")?))),
+    ("Call.read", |args| state::with(args, |call: &mut Call| Value::copy_of(call.read()))),
+    ("Call.wantsMore", |args| state::with(args, |call: &mut Call| Ok(call.wants_more()))),
+    ("Call.end", |args| state::update(args, Call::end)),
+    ("Call.interrupt", |args| {
+        let (how, cause) = (args.get::<&str>("how")?.parse()?, args.get("cause")?);
+        state::update(args, |call: &mut Call| call.interrupt(how, cause))
+    }),
+    ("Call.verdict", |args| state::with(args, |call: &mut Call| call.verdict(args.get("jitter")?))),
+    ("Call.attempts", |args| state::with(args, |call: &mut Call| Ok(call.attempts()))),
+];
 
 fn endpoint<'a>(args: &'a Value<'a>) -> Result<Endpoint> {
     Endpoint::new(&EndpointOptions {

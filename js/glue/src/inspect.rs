@@ -2,11 +2,12 @@
 
 use alloc::vec::Vec;
 use core::mem;
+use core::ops::Range;
 
 use tightwire::inspect::{DEFAULT_MAX_NODES, Inspection, Options, inspect};
 use tightwire::{DEFAULT_MAX_OUTPUT, Error, Result, buffer};
 
-use crate::{Value, record, state, unknown_call};
+use crate::{Operations, Value, record, state};
 
 /// Takes an input in chunks, so that it is in memory once, and then holds its inspection.
 #[derive(Default)]
@@ -15,45 +16,59 @@ struct Session {
     inspection: Option<Inspection<'static>>,
 }
 
-pub fn call<'a>(name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
-    match name {
-        "inspect" => Ok(inspect(args.get("data")?, &options(args)?)?.to_json().into()),
-        "Session.new" => {
-            let (mut session, size) = (Session::default(), args.get::<u64>("size")?);
-            Inspection::check_len(size)?;
-            buffer::reserve(&mut session.input, size as usize)?;
-            Ok(state::keep(session))
-        }
-        "Session.append" => state::with(args, |session: &mut Session| {
-            buffer::extend(&mut session.input, args.get("chunk")?).map(Value::from)
-        }),
-        "Session.examine" => state::with(args, |session: &mut Session| {
+pub const OPERATIONS: Operations = &[
+    ("inspect", |args| Ok(inspect(args.get("data")?, &options(args)?)?.to_json().into())),
+    ("Session.new", |args| {
+        let (mut session, size) = (Session::default(), args.get::<u64>("size")?);
+        Inspection::check_len(size)?;
+        buffer::reserve(&mut session.input, size as usize)?;
+        Ok(state::keep(session))
+    }),
+    ("Session.append", |args| {
+        state::with(args, |session: &mut Session| {
+            buffer::extend(&mut session.input, args.get("chunk")?)
+        })
+    }),
+    ("Session.examine", |args| {
+        state::with(args, |session: &mut Session| {
             let input = mem::take(&mut session.input).into();
             session.inspection = Some(Inspection::new(input, &options(args)?)?);
-            Ok(Value::Null)
-        }),
-        _ => state::with(args, |session: &mut Session| match &session.inspection {
-            Some(inspection) => query(inspection, name, args),
-            None => Err(Error::invalid_argument("nothing has been examined")),
-        }),
-    }
+            Ok(())
+        })
+    }),
+    ("Session.report", |args| {
+        examined(args, |found| Ok(found.report(options(args)?.max_nodes).to_json().into()))
+    }),
+    ("Session.nodes", |args| examined(args, |found| Value::json(&found.nodes(range(args)?)))),
+    ("Session.bars", |args| examined(args, |found| Value::json(&found.bars(args.get("count")?)))),
+    ("Session.partAt", |args| {
+        examined(args, |found| Ok(found.part_at(args.get("offset")?).into()))
+    }),
+    ("Session.bytes", |args| {
+        examined(args, |found| Value::copy_of(found.body().get(range(args)?).unwrap_or_default()))
+    }),
+    ("Session.content", |args| {
+        examined(args, |found| {
+            let mut bytes = Vec::new();
+            let next = found.read_content(args.get("cursor")?, &mut bytes)?;
+            Ok(record! { "bytes": bytes, "next": next })
+        })
+    }),
+];
+
+/// Puts a question to the inspection that a session holds.
+fn examined<'a>(
+    args: &'a Value<'a>,
+    question: impl FnOnce(&Inspection<'_>) -> Result<Value<'a>>,
+) -> Result<Value<'a>> {
+    state::with(args, |session: &mut Session| match &session.inspection {
+        Some(inspection) => question(inspection),
+        None => Err(Error::invalid_argument("nothing has been examined")),
+    })
 }
 
-fn query<'a>(inspection: &Inspection<'_>, name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
-    let range = || Ok::<_, Error>(args.get::<usize>("start")?..args.get("end")?);
-    match name {
-        "Session.report" => Ok(inspection.report(options(args)?.max_nodes).to_json().into()),
-        "Session.nodes" => Value::json(&inspection.nodes(range()?)),
-        "Session.bars" => Value::json(&inspection.bars(args.get("count")?)),
-        "Session.partAt" => Ok(inspection.part_at(args.get("offset")?).into()),
-        "Session.bytes" => Value::copy_of(inspection.body().get(range()?).unwrap_or_default()),
-        "Session.content" => {
-            let mut bytes = Vec::new();
-            let next = inspection.read_content(args.get("cursor")?, &mut bytes)?;
-            Ok(record! { "bytes": bytes, "next": next })
-        }
-        _ => Err(unknown_call(name)),
-    }
+fn range<'a>(args: &'a Value<'a>) -> Result<Range<usize>> {
+    Ok(args.get("start")?..args.get("end")?)
 }
 
 fn options<'a>(args: &'a Value<'a>) -> Result<Options> {

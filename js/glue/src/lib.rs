@@ -16,22 +16,53 @@ mod state;
 mod value;
 mod vtp;
 
+use alloc::string::String;
+
 use tightwire::{Error, Result};
 
 pub use value::{MAX_DEPTH, Value, Writer};
 
-/// Runs the call `topic.name` on the record `args`.
+/// Takes a record of arguments, and gives a result.
+type Operation = for<'a> fn(&'a Value<'a>) -> Result<Value<'a>>;
+
+/// The operations of one topic, by name.
+type Operations = &'static [(&'static str, Operation)];
+
+/// `js/src/operations` declares the same names with their types, and a test compares the two.
+const TOPICS: &[(&str, Operations)] = &[
+    ("clickhouse", clickhouse::OPERATIONS),
+    ("http", http::OPERATIONS),
+    ("inspect", inspect::OPERATIONS),
+    ("mysql", mysql::OPERATIONS),
+    ("package", PACKAGE),
+    ("state", state::OPERATIONS),
+    ("vtp", vtp::OPERATIONS),
+];
+
+const PACKAGE: Operations = &[
+    ("version", |_| Ok(env!("CARGO_PKG_VERSION").into())),
+    ("operations", |_| Ok(operation_names().collect())),
+];
+
+/// Runs the operation `topic.name` on the record `args`.
+///
+/// # Errors
+///
+/// The operation's own, or `INVALID_ARGUMENT` if there is none of that name.
 pub fn call<'a>(name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
-    match name.split_once('.') {
-        Some(("clickhouse", name)) => clickhouse::call(name, args),
-        Some(("inspect", name)) => inspect::call(name, args),
-        Some(("mysql", name)) => mysql::call(name, args),
-        Some(("http", name)) => http::call(name, args),
-        Some(("vtp", name)) => vtp::call(name, args),
-        Some(("state", "free")) => state::free(args),
-        Some(("package", "version")) => Ok(env!("CARGO_PKG_VERSION").into()),
-        _ => Err(unknown_call(name)),
-    }
+    let operation = name.split_once('.').and_then(|(topic, name)| find(find(TOPICS, topic)?, name));
+    let unknown = || Error::invalid_argument(format_args!("there is no operation named {name}"));
+    operation.ok_or_else(unknown)?(args)
+}
+
+fn find<T: Copy>(table: &[(&str, T)], wanted: &str) -> Option<T> {
+    table.iter().find(|(name, _)| *name == wanted).map(|(_, found)| *found)
+}
+
+fn operation_names() -> impl Iterator<Item = String> {
+    TOPICS.iter().flat_map(|(topic, operations)| {
+        operations.iter().map(move |(name, _)| format!("{topic}.{name}"))
+    })
 }
 
 /// Gives `{value}` or `{error}` to the host, so that only TypeScript makes and throws errors.
@@ -42,8 +73,4 @@ pub fn answer<Js>(
     result
         .and_then(|value| to_js(record! { "value": value }))
         .or_else(|error| to_js(record! { "error": error }))
-}
-
-fn unknown_call(name: &str) -> Error {
-    Error::invalid_argument(format_args!("the backend has no call named {name}"))
 }

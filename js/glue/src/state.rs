@@ -7,7 +7,9 @@ use core::any::Any;
 use spin::mutex::SpinMutex as Mutex;
 use tightwire::{Error, Result};
 
-use crate::Value;
+use crate::{Operations, Value};
+
+pub const OPERATIONS: Operations = &[("free", free)];
 
 /// Each has its own lock, so that a long call on one holds up no other. Calls on one object are
 /// made in turn, so nobody waits for it.
@@ -29,16 +31,24 @@ pub fn keep(object: impl Any + Send) -> Value<'static> {
 }
 
 /// Runs `work` on the object that the argument `state` stands for.
-pub fn with<'a, T: Any>(
+pub fn with<'a, T: Any, Answer: Into<Value<'a>>>(
     args: &'a Value<'a>,
-    work: impl FnOnce(&mut T) -> Result<Value<'a>>,
+    work: impl FnOnce(&mut T) -> Result<Answer>,
 ) -> Result<Value<'a>> {
     let shared = find(args)?;
     let mut object = shared.lock();
-    work(object.downcast_mut().ok_or_else(closed)?)
+    work(object.downcast_mut().ok_or_else(closed)?).map(Into::into)
 }
 
-pub fn free<'a>(args: &'a Value<'a>) -> Result<Value<'a>> {
+/// As [`with`], for work that cannot fail and has no result.
+pub fn update<'a, T: Any>(args: &'a Value<'a>, work: impl FnOnce(&mut T)) -> Result<Value<'a>> {
+    with(args, |object| {
+        work(object);
+        Ok(())
+    })
+}
+
+fn free<'a>(args: &'a Value<'a>) -> Result<Value<'a>> {
     // Bound, so that it is dropped after the table is unlocked.
     let _object = TABLE.lock().remove(args.get("state")?)?;
     Ok(Value::Null)

@@ -95,6 +95,18 @@ impl<'a> Value<'a> {
     }
 }
 
+/// A name in snake case, as JavaScript writes it: `max_output` becomes `maxOutput`.
+pub(crate) fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let mut spelled = String::from(words.next().unwrap_or_default());
+    for word in words {
+        let mut letters = word.chars();
+        spelled.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        spelled.extend(letters);
+    }
+    spelled
+}
+
 macro_rules! from {
     ($($($source:ty),+ => |$value:pat_param| $result:expr;)*) => {$($(
         impl<'a> From<$source> for Value<'a> {
@@ -116,9 +128,13 @@ from! {
     &'a [u8], Vec<u8> => |bytes| Self::Bytes(bytes.into());
     Error => |error| record! {
         "code": error.code().as_str(),
-        "message": error.message().to_owned(),
+        "message": error.message_spelled(camel_case),
         "offset": error.offset().map(|offset| offset as f64),
         "serverCode": error.server_code(),
+        "row": error.row().map(|row| row as f64),
+        "column": error.column().map(str::to_owned),
+        "attempts": error.attempts(),
+        "queryId": error.query_id().map(str::to_owned),
     };
 }
 

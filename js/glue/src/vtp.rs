@@ -8,55 +8,64 @@ use tightwire::vtp::{
 };
 use tightwire::{Error, Result};
 
-use crate::{Value, record, state, unknown_call};
+use crate::{Operations, Value, record, state};
 
-pub fn call<'a>(name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
-    let mode = || args.get::<&str>("mode")?.parse::<Mode>();
-    let (key, value) = (args.get("key")?, args.get("value")?);
-    match name {
-        "peek" => vtp::peek(key, value).map(envelope),
-        "parseMode" => Ok(mode()?.as_str().into()),
-        "modeFromSetting" => {
-            let (mode, warning) = Mode::from_setting(args.get("setting")?);
-            Ok(record! { "mode": mode.as_str(), "warning": warning })
-        }
-        "shouldAttach" => {
-            let (segment, sequence) = (args.get("segment")?, args.get("sequence")?);
-            Ok(vtp::should_attach(mode()?, segment, sequence, args.get("isHeartbeat")?).into())
-        }
-        "getsHeader" => {
-            Ok(vtp::headers_for(mode()?, key, value, args.get("schema")?)?.is_some().into())
-        }
-
-        "Resolver.new" => Ok(state::keep(Resolver::new(args.get::<Vec<u8>>("knownVersions")?))),
-        "Resolver.resolve" => state::with(args, |resolver: &mut Resolver| {
+pub const OPERATIONS: Operations = &[
+    ("peek", |args| vtp::peek(args.get("key")?, args.get("value")?).map(envelope)),
+    ("parseMode", |args| Ok(mode(args)?.as_str().into())),
+    ("modeFromSetting", |args| {
+        let (mode, warning) = Mode::from_setting(args.get("setting")?);
+        Ok(record! { "mode": mode.as_str(), "warning": warning })
+    }),
+    ("shouldAttach", |args| {
+        let (segment, sequence) = (args.get("segment")?, args.get("sequence")?);
+        Ok(vtp::should_attach(mode(args)?, segment, sequence, args.get("isHeartbeat")?).into())
+    }),
+    ("getsHeader", |args| {
+        let (key, value) = (args.get("key")?, args.get("value")?);
+        Ok(vtp::headers_for(mode(args)?, key, value, args.get("schema")?)?.is_some().into())
+    }),
+    ("Resolver.new", |args| Ok(state::keep(Resolver::new(args.get::<Vec<u8>>("knownVersions")?)))),
+    ("Resolver.resolve", |args| {
+        state::with(args, |resolver: &mut Resolver| {
+            let (key, value) = (args.get("key")?, args.get("value")?);
             let (version, status, warning) = resolver.resolve(key, value, headers(args)?.pop())?;
             Ok(record! { "status": status.as_str(), "version": version, "warning": warning })
-        }),
-        "Resolver.forget" => state::with(args, |resolver: &mut Resolver| {
-            Ok(resolver.forget(args.get("version")?).into())
-        }),
-
-        "Audit.new" => Ok(state::keep(Some(Audit::new(&audit_options(args)?)?))),
-        "Audit.push" => state::with(args, |audit: &mut Option<Audit>| {
+        })
+    }),
+    ("Resolver.forget", |args| {
+        state::with(args, |resolver: &mut Resolver| Ok(resolver.forget(args.get("version")?)))
+    }),
+    ("Audit.new", |args| Ok(state::keep(Some(Audit::new(&audit_options(args)?)?)))),
+    ("Audit.push", |args| {
+        state::with(args, |audit: &mut Option<Audit>| {
+            let (key, value) = (args.get("key")?, args.get("value")?);
             let (topic, headers) = (args.get_or("topic", "")?, &headers(args)?);
             let (partition, offset) = (args.get_or("partition", 0)?, args.get("offset")?);
             let record = Record { topic, partition, offset, key, value, headers };
-            audit.as_mut().ok_or_else(finished)?.push(&record).map(Value::from)
-        }),
-        "Audit.finish" => state::with(args, |audit: &mut Option<Audit>| {
+            audit.as_mut().ok_or_else(finished)?.push(&record)
+        })
+    }),
+    ("Audit.finish", |args| {
+        state::with(args, |audit: &mut Option<Audit>| {
             Value::json(&audit.take().ok_or_else(finished)?.finish())
-        }),
-
-        "DumpAudit.new" => Ok(state::keep(Some(DumpAudit::new(&audit_options(args)?)?))),
-        "DumpAudit.push" => state::with(args, |audit: &mut Option<DumpAudit>| {
-            audit.as_mut().ok_or_else(finished)?.feed(args.get("chunk")?).map(Value::from)
-        }),
-        "DumpAudit.finish" => state::with(args, |audit: &mut Option<DumpAudit>| {
+        })
+    }),
+    ("DumpAudit.new", |args| Ok(state::keep(Some(DumpAudit::new(&audit_options(args)?)?)))),
+    ("DumpAudit.push", |args| {
+        state::with(args, |audit: &mut Option<DumpAudit>| {
+            audit.as_mut().ok_or_else(finished)?.feed(args.get("chunk")?)
+        })
+    }),
+    ("DumpAudit.finish", |args| {
+        state::with(args, |audit: &mut Option<DumpAudit>| {
             Value::json(&audit.take().ok_or_else(finished)?.finish()?)
-        }),
-        _ => Err(unknown_call(name)),
-    }
+        })
+    }),
+];
+
+fn mode<'a>(args: &'a Value<'a>) -> Result<Mode> {
+    args.get::<&str>("mode")?.parse()
 }
 
 fn envelope<'a>(found: Envelope) -> Value<'a> {

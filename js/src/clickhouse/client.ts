@@ -9,7 +9,8 @@ import {
   toOptions,
   wrongType,
 } from "../arguments.js";
-import { type Arguments, call, State } from "../backend.js";
+import { call, State } from "../backend.js";
+import type { Arguments } from "../operations/plain.js";
 import { compressBody } from "./client/body.js";
 import { run, type Transport } from "./client/transport.js";
 import type {
@@ -45,10 +46,7 @@ export class Client {
     checkOptionNames(options, [...HOST_OPTIONS, ...ENDPOINT_OPTIONS, ...COMPRESS_OPTIONS]);
     const url = options.url instanceof URL ? options.url.href : options.url;
     this.#endpoint = { ...pick(options, ENDPOINT_OPTIONS), ...pick({ url }, ["url"]) };
-    const { address, authorization } = call("http.describe", this.#endpoint) as {
-      address: string;
-      authorization: string | null;
-    };
+    const { address, authorization } = call("http.describe", this.#endpoint);
     this.url = address;
     this.#settings = asText(options.settings);
     this.#compression = pick(options, COMPRESS_OPTIONS);
@@ -83,7 +81,7 @@ export class Client {
       const blocks = Math.ceil(
         rawBytes / Number(this.#compression.blockSize ?? DEFAULT_BLOCK_SIZE),
       );
-      const attempts = request.call("attempts") as number;
+      const attempts = request.call("attempts");
       return { rawBytes, wireBytes: body.length, blocks, attempts };
     } finally {
       request.free();
@@ -128,11 +126,15 @@ export class Client {
     }
   }
 
-  #post(request: State, sql: string, signal?: AbortSignal): AsyncGenerator<Bytes, void> {
+  #post(
+    request: State<"http.Call">,
+    sql: string,
+    signal?: AbortSignal,
+  ): AsyncGenerator<Bytes, void> {
     return run(this.#transport, request, toBytes(sql) as Uint8Array<ArrayBuffer>, signal);
   }
 
-  #request(kind: string, sql: string, options: InsertOptions): State {
+  #request(kind: string, sql: string, options: InsertOptions): State<"http.Call"> {
     if (typeof sql !== "string") throw wrongType("the query", "a string", sql);
     const settings = [...this.#settings, ...asText(options.settings)];
     const token = pick(options, ["dedupToken"]);

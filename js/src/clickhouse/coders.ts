@@ -22,7 +22,7 @@ export interface Coder {
 const ASYNC_FROM = 64 << 10;
 
 export class Compressor implements Coder {
-  readonly #state: State;
+  readonly #state: State<"clickhouse.Compressor">;
   readonly #batchSize: number;
   readonly #blockSize: number;
   #heldBack = 0;
@@ -30,7 +30,7 @@ export class Compressor implements Coder {
   constructor(options?: CompressOptions) {
     const args = toOptions(options, COMPRESS_OPTIONS);
     this.#state = new State("clickhouse.Compressor", args);
-    this.#batchSize = this.#state.call("batchSize") as number;
+    this.#batchSize = this.#state.call("batchSize");
     this.#blockSize = Number(args.blockSize ?? DEFAULT_BLOCK_SIZE);
   }
 
@@ -38,17 +38,16 @@ export class Compressor implements Coder {
     for (const chunk of slices(data, this.#batchSize)) {
       const available = this.#heldBack + chunk.length;
       this.#heldBack = available % this.#blockSize;
-      const blocks = (
+      const blocks =
         available - this.#heldBack < ASYNC_FROM
           ? this.#state.call("compress", { chunk })
-          : await this.#state.callAsync("compress", { chunk })
-      ) as Bytes;
+          : await this.#state.callAsync("compress", { chunk });
       if (blocks.length > 0) yield blocks;
     }
   }
 
   async *end(): AsyncIterable<Bytes> {
-    if (this.#heldBack > 0) yield (await this.#state.callAsync("flush")) as Bytes;
+    if (this.#heldBack > 0) yield await this.#state.callAsync("flush");
   }
 
   free(): void {
@@ -57,7 +56,7 @@ export class Compressor implements Coder {
 }
 
 export class Decompressor implements Coder {
-  readonly #state: State;
+  readonly #state: State<"clickhouse.Decompressor">;
 
   constructor(options?: DecompressOptions) {
     this.#state = new State("clickhouse.Decompressor", toOptions(options, DECOMPRESS_OPTIONS));
@@ -67,7 +66,7 @@ export class Decompressor implements Coder {
     for (const chunk of slices(body, DEFAULT_BLOCK_SIZE)) {
       this.#state.call("feed", { chunk });
       while (!this.#state.call("needsInput")) {
-        const data = (await this.#state.callAsync("read")) as Bytes;
+        const data = await this.#state.callAsync("read");
         if (data.length > 0) yield data;
       }
     }

@@ -1,7 +1,8 @@
 // What each mode costs in a topic, and which readers it breaks.
 
 import { invalid, toBytes, toOptions, wrongType } from "../arguments.js";
-import { type Arguments, State } from "../backend.js";
+import { State } from "../backend.js";
+import type { Arguments } from "../operations/plain.js";
 import { type Binary, type Headers, plain, recordBytes, splitHeaders } from "./kafka.js";
 import { parseReport, type Report } from "./report.js";
 
@@ -22,11 +23,13 @@ interface Message {
 /** A flat record, or what kafkajs hands to `eachMessage`. */
 export type KafkaRecord = { topic?: string; partition?: number } & (Message | { message: Message });
 
+type Kind = "vtp.Audit" | "vtp.DumpAudit";
+
 type Chunk = ArrayBufferView | ArrayBufferLike;
 
 /** An `audit` that is handed one record at a time. */
 export class Audit {
-  readonly #state: State;
+  readonly #state: State<Kind>;
 
   constructor(options: AuditOptions) {
     this.#state = start("vtp.Audit", options);
@@ -68,7 +71,7 @@ export function auditDump(
 }
 
 function run<Item>(
-  kind: string,
+  kind: Kind,
   options: AuditOptions,
   items: Iterable<Item> | AsyncIterable<Item>,
   toArguments: (item: Item) => Arguments,
@@ -85,12 +88,12 @@ function run<Item>(
   return finish(state);
 }
 
-function start(kind: string, options: AuditOptions): State {
+function start(kind: Kind, options: AuditOptions): State<Kind> {
   return new State(kind, toOptions(options, ["readerVersion", "maxListed"]));
 }
 
-function finish(state: State): Report {
-  return parseReport(state.call("finish") as string);
+function finish(state: State<Kind>): Report {
+  return parseReport(state.call("finish"));
 }
 
 function recordArguments(record: KafkaRecord): Arguments {

@@ -22,7 +22,7 @@ export interface Resolution<Others extends Headers = Headers> {
 
 /** Resolves schemas as Venice's reader does, and keeps one copy for each version. */
 export class SchemaCache {
-  readonly #resolver: State;
+  readonly #resolver: State<"vtp.Resolver">;
   readonly #schemas = new Map<number, Bytes>();
 
   /** Takes the versions that the reader has built in, or a Map of them to their schemas. */
@@ -56,7 +56,7 @@ export class SchemaCache {
 
   /** Drops a version, learned or built in, so that its next header counts. */
   forget(version: number): boolean {
-    const wasThere = this.#resolver.call("forget", { version: plain(version) }) as boolean;
+    const wasThere = this.#resolver.call("forget", { version: plain(version) });
     this.#schemas.delete(Number(version));
     return wasThere;
   }

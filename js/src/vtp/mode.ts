@@ -42,7 +42,7 @@ export function shouldAttach(
     segment: plain(segment),
     sequence: plain(sequence),
     isHeartbeat: plain(isHeartbeat),
-  }) as boolean;
+  });
 }
 
 /** The headers to produce a record with, as kafkajs takes them: the schema if it is due. */

@@ -1,6 +1,6 @@
 // What an audit finds. docs/vtp.md explains each field.
 
-import { camelCase } from "../error.js";
+import { camelCase } from "../arguments.js";
 import { type Int64, narrow } from "./kafka.js";
 import type { Mode } from "./mode.js";
 

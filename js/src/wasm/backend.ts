@@ -3,7 +3,8 @@
 import * as bindgen from "#wasm-bindgen";
 
 import { copyBytes } from "../arguments.js";
-import type { Answer, Arguments, Backend } from "../backend.js";
+import type { Answer, Backend } from "../backend.js";
+import type { Arguments } from "../operations/plain.js";
 
 function call(name: string, args: Arguments): Answer {
   const host: bindgen.Host = { copy: copyBytes };

@@ -1,6 +1,7 @@
 // The module that wasm-bindgen writes for the crate tightwire-wasm.
 
-import type { Answer, Arguments } from "../backend.js";
+import type { Answer } from "../backend.js";
+import type { Arguments } from "../operations/plain.js";
 
 export interface Host {
   copy(bytes: Uint8Array): Uint8Array;

@@ -20,9 +20,9 @@ pub(crate) enum Fault {
     SizeBelowHeader { found: usize },
     #[error("a block's {which} size is at most {MAX_SIZE} bytes, found {found}")]
     SizeAboveFormat { which: &'static str, found: usize },
-    #[error("the output needs at least {needed} bytes, but max_output is {max_output}")]
+    #[error("the output needs at least {needed} bytes")]
     OverMaxOutput { needed: u64, max_output: usize },
-    #[error("the block's payload is {found} bytes, far more than max_output ({max_output})")]
+    #[error("the block's payload is {found} bytes")]
     PayloadOverMaxOutput { found: usize, max_output: usize },
     #[error(
         "the block carries checksum {:032x}, but its bytes give {:032x}",
@@ -64,6 +64,13 @@ impl Fault {
 
     /// The error for this fault in the block that starts at `offset`.
     pub(crate) fn at(self, offset: u64) -> Error {
-        Error::new(self.code(), self).at(offset)
+        let error = match self {
+            Self::OverMaxOutput { max_output, .. }
+            | Self::PayloadOverMaxOutput { max_output, .. } => {
+                Error::over_limit(self, "max_output", max_output)
+            }
+            _ => Error::new(self.code(), self),
+        };
+        error.at(offset)
     }
 }

@@ -48,8 +48,9 @@ pub(crate) fn write(
     }?;
 
     let block = &mut out[start..];
-    let compressed_size = check_size("compressed", block.len() - METHOD_AT)
-        .map_err(|fault| Error::new(fault.code(), format_args!("{fault}: lower block_size")))?;
+    let compressed_size = check_size("compressed", block.len() - METHOD_AT).map_err(|fault| {
+        Error::naming_option(fault.code(), format_args!("{fault}: lower "), "block_size", "")
+    })?;
     block[METHOD_AT] = method as u8;
     block[COMPRESSED_SIZE_AT..RAW_SIZE_AT].copy_from_slice(&(compressed_size as u32).to_le_bytes());
     block[RAW_SIZE_AT..HEADER_LEN].copy_from_slice(&(raw.len() as u32).to_le_bytes());

@@ -40,8 +40,9 @@ impl CompressOptions {
             Some(level) if !ZSTD_LEVELS.contains(&level) => Err(Error::invalid_argument(
                 format_args!("level must be from 1 to {}, found {level}", ZSTD_LEVELS.end()),
             )),
-            _ if !(1..=MAX_SIZE).contains(&block_size) => Err(Error::invalid_argument(
-                format_args!("block_size must be from 1 to {MAX_SIZE}, found {block_size}"),
+            _ if !(1..=MAX_SIZE).contains(&block_size) => Err(Error::invalid_option(
+                "block_size",
+                format_args!("must be from 1 to {MAX_SIZE}, found {block_size}"),
             )),
             _ => validate_threads(threads),
         }

@@ -116,10 +116,8 @@ impl Reader {
         // A stream of rows keeps only what may be an exception.
         let is_kept = self.kind != Kind::Stream || !self.head.announces_result() || self.is_page();
         if is_kept && found > max_output {
-            let message = format_args!(
-                "the reply has at least {found} bytes, but max_output is {max_output}"
-            );
-            return Err(Error::new(ErrorCode::LimitExceeded, message));
+            let found = format_args!("the reply has at least {found} bytes");
+            return Err(Error::over_limit(found, "max_output", max_output));
         }
         self.drop_delivered();
         match &mut self.blocks {

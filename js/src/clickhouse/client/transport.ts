@@ -21,7 +21,7 @@ const MAX_TIMEOUT = 2 ** 31 - 1;
 /** Yields the call's rows, and makes as many attempts as it allows. */
 export async function* run(
   transport: Transport,
-  call: State,
+  call: State<"http.Call">,
   body: Uint8Array<ArrayBuffer>,
   signal?: AbortSignal,
 ): AsyncGenerator<Bytes, void> {
@@ -30,7 +30,7 @@ export async function* run(
     yield* rowsOf(call, signal);
     let delay;
     try {
-      delay = call.call("verdict", { jitter: Math.random() }) as number | null;
+      delay = call.call("verdict", { jitter: Math.random() });
     } catch (error) {
       throw cause === undefined ? error : Object.assign(error as Error, { cause });
     }
@@ -42,7 +42,7 @@ export async function* run(
 /** Returns what broke the transport, if anything did. */
 async function* attempt(
   { fetch, headers, timeout }: Transport,
-  call: State,
+  call: State<"http.Call">,
   body: Uint8Array<ArrayBuffer>,
   signal?: AbortSignal,
 ): AsyncGenerator<Bytes, unknown> {
@@ -69,7 +69,7 @@ async function* attempt(
   signal?.addEventListener("abort", drop);
   let isWhole = false;
   try {
-    const url = call.call("url") as string;
+    const url = call.call("url");
     const request = { method: "POST", redirect: "manual", signal: connection.signal } as const;
     const reply = await inTime(() => fetch(url, { ...request, headers, body }));
     call.call("begin", { status: reply.status, headers: [...reply.headers].flat() });
@@ -91,7 +91,7 @@ async function* attempt(
 
 /** Returns whether the reply was read to its end. */
 async function* receive(
-  call: State,
+  call: State<"http.Call">,
   chunks: AsyncIterable<Uint8Array>,
   signal?: AbortSignal,
 ): AsyncGenerator<Bytes, boolean> {
@@ -103,9 +103,9 @@ async function* receive(
   return true;
 }
 
-function* rowsOf(call: State, signal?: AbortSignal): Generator<Bytes, void> {
+function* rowsOf(call: State<"http.Call">, signal?: AbortSignal): Generator<Bytes, void> {
   for (;;) {
-    const rows = call.call("read") as Bytes;
+    const rows = call.call("read");
     if (rows.length === 0) return;
     signal?.throwIfAborted();
     yield rows;

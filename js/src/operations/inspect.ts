@@ -1,0 +1,18 @@
+// The operations of js/glue/src/inspect.rs.
+
+import type { Bytes } from "../arguments.js";
+import type { Arguments, Handle, Json } from "./plain.js";
+
+export interface InspectOperations {
+  "inspect.inspect"(args: Arguments & { data: Uint8Array }): Json;
+
+  "inspect.Session.new"(args: { size: number }): Handle;
+  "inspect.Session.append"(args: { chunk: Uint8Array }): null;
+  "inspect.Session.examine"(options: Arguments): null;
+  "inspect.Session.report"(args: { maxNodes?: number }): Json;
+  "inspect.Session.nodes"(args: { start: number; end: number }): Json;
+  "inspect.Session.bars"(args: { count: number }): Json;
+  "inspect.Session.partAt"(args: { offset: number }): number;
+  "inspect.Session.bytes"(args: { start: number; end: number }): Bytes;
+  "inspect.Session.content"(args: { cursor: number }): { bytes: Bytes; next: number | null };
+}
