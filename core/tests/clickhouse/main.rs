@@ -5,6 +5,7 @@ mod adapters;
 mod common;
 mod damage;
 mod outside_data;
+mod own_buffer;
 mod properties;
 mod vectors;
 
