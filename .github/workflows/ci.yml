@@ -54,7 +54,7 @@ jobs:
         env:
           SERVER: ${{ job.services.clickhouse.id }}
         run: |
-          docker cp .github/clickhouse-users.xml "$SERVER:/etc/clickhouse-server/users.d/"
+          docker cp tests/support/clickhouse-users.xml "$SERVER:/etc/clickhouse-server/users.d/"
           docker exec "$SERVER" clickhouse-client --query "SYSTEM RELOAD USERS"
       - name: Use that server's clickhouse-compressor
         env:

@@ -12,7 +12,7 @@ from tightwire.clickhouse import Client
 
 NUMBERS = "SELECT number FROM system.numbers LIMIT 500000"
 # The pause lets a server that formats in parallel send rows first.
-FAILS_LATE = "SELECT number, sleep(0.02), throwIf(number = 500000) FROM system.numbers FORMAT "
+FAILS_LATE = "SELECT rand64(), sleep(0.02), throwIf(number = 500000) FROM numbers() FORMAT "
 
 
 @pytest.fixture

@@ -74,6 +74,8 @@ class Proxy:
                 exchange.reset()
             case "stall_after_storing":
                 exchange.stall()
+            case "unavailable_after_storing":
+                exchange.reply(503, PAGE % 503, {"Content-Type": "text/html"})
             case "gateway_timeout":
                 exchange.reply(504, PAGE % 504, {"Content-Type": "text/html"})
             case "cut_reply":
@@ -90,7 +92,7 @@ class Proxy:
         kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
         connection = kind(self._upstream.netloc, timeout=120)
         headers = _end_to_end(exchange.headers) | {"Content-Length": str(length)}
-        connection.request("POST", self._upstream.path + exchange.path, body, headers)
+        connection.request(exchange.command, self._upstream.path + exchange.path, body, headers)
         return connection
 
     def _forward(self, exchange, body):

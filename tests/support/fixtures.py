@@ -5,7 +5,7 @@ import pathlib
 
 import pytest
 
-from . import clickhouse_server
+from . import clickhouse_18, clickhouse_server
 
 
 @pytest.fixture(scope="session")
@@ -20,3 +20,21 @@ def conformance_dir():
 def clickhouse_url():
     with clickhouse_server.running() as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def clickhouse_18_url():
+    with clickhouse_18.running() as url:
+        yield url
+
+
+@pytest.fixture(
+    params=[
+        pytest.param(clickhouse_server.USER, id="default"),
+        pytest.param(clickhouse_server.COMPATIBLE_USER, id="compatibility=25.8"),
+        pytest.param(clickhouse_server.READONLY_USER, id="readonly=1"),
+    ]
+)
+def clickhouse_user(request):
+    """Runs a test once under each settings profile, as the name of a user who has it."""
+    return request.param

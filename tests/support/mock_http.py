@@ -25,6 +25,8 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         self.parameters = dict(urllib.parse.parse_qsl(urllib.parse.urlsplit(self.path).query))
         self.server.answer(self)
 
+    do_GET = do_POST
+
     def handle(self):
         with contextlib.suppress(OSError):
             super().handle()

@@ -8,7 +8,7 @@ import urllib.parse
 
 import chdb
 
-from support import clickhouse_server, plain_blocks, vectors
+from support import clickhouse_18, clickhouse_server, plain_blocks, vectors
 from support.plain_blocks import NONE, ZSTD, block
 
 if sys.version_info >= (3, 14):
@@ -306,6 +306,6 @@ def requests():
     yield case("select", sql="SELECT 1") | refused
 
 
-with clickhouse_server.running() as server:
+with clickhouse_18.running() as server:
     replies = [*from_old_server(server), *late_errors(), *transports()]
 vectors.write("client", DESCRIPTION, replies=replies, retries=retries(), requests=requests())
