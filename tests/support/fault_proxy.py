@@ -35,10 +35,13 @@ def at_random(share, faults):
 
 
 @contextlib.contextmanager
-def running(upstream, plan=()):
-    """Yields a proxy that takes each request's fault, or None, from `plan`, and then behaves."""
+def running(upstream, plan=(), tls=None):
+    """Yields a proxy that takes each request's fault, or None, from `plan`, and then behaves.
+
+    With a `tls` context it speaks HTTPS, which the test server itself cannot.
+    """
     proxy = Proxy(upstream, plan)
-    with mock_http.serving(proxy.answer) as server:
+    with mock_http.serving(proxy.answer, tls) as server:
         proxy.url = server.url
         yield proxy
 

@@ -25,7 +25,7 @@ class Exchange(http.server.BaseHTTPRequestHandler):
         self.parameters = dict(urllib.parse.parse_qsl(urllib.parse.urlsplit(self.path).query))
         self.server.answer(self)
 
-    do_GET = do_POST
+    do_GET = do_CONNECT = do_POST
 
     def handle(self):
         with contextlib.suppress(OSError):
@@ -143,3 +143,25 @@ def certified(name):
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert(name).configure_cert(context)
     return context, authority.cert_pem.bytes().decode()
+
+
+def mutually_certified(name, folder):
+    """A TLS context for the host `name` that demands a client's certificate, and a client's files.
+
+    The files are written to `folder`, and come under the names of the Python client's options.
+    """
+    authority = trustme.CA()
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.verify_mode = ssl.CERT_REQUIRED
+    authority.issue_cert(name).configure_cert(context)
+    authority.configure_trust(context)
+    client = authority.issue_cert("client.test")
+    contents = {
+        "ca_file": authority.cert_pem,
+        "cert_file": client.cert_chain_pems[0],
+        "key_file": client.private_key_pem,
+    }
+    files = {option: folder / f"{option}.pem" for option in contents}
+    for option, content in contents.items():
+        content.write_to_path(files[option])
+    return context, files
