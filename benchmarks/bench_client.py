@@ -1,6 +1,5 @@
 """Inserts JSON rows into a Null table, beside the official clients."""
 
-import contextlib
 import json
 import pathlib
 import sys
@@ -9,10 +8,9 @@ import time
 
 import clickhouse_connect
 import lz4.frame
-from clickhouse_connect.driver.exceptions import DatabaseError
 
 from measure import print_table, sample, sample_path
-from support import clickhouse_server, connect_shim, plain_blocks  # noqa: F401
+from support import clickhouse_server, plain_blocks
 from support.process import peak_memory, run
 from tightwire import clickhouse
 
@@ -53,12 +51,9 @@ def in_python(url, table, query):
     for _ in range(ROUNDS):
         for name, insert in contenders.items():
             cpu, wall = time.process_time(), time.perf_counter()
-            # Version 18 refuses this encoding, which can only spare the client work.
-            with contextlib.suppress(*([DatabaseError] if insert is lz4_frame else [])):
-                results[name]["bytes"] = insert()
-                results[name]["wall"].append(time.perf_counter() - wall)
+            results[name]["bytes"] = insert()
+            results[name]["wall"].append(time.perf_counter() - wall)
             results[name]["cpu"].append(time.process_time() - cpu)
-    results[name]["bytes"] = len(lz4.frame.compress(rows))
     return results
 
 
@@ -71,8 +66,18 @@ def lines(results):
     ours = min(next(iter(results.values()))["cpu"])
     for name, result in results.items():
         cpu = min(result["cpu"])
-        wall = f"{min(result['wall']) * 1000:.0f}" if result["wall"] else "refused"
+        wall = f"{min(result['wall']) * 1000:.0f}"
         yield name, f"{cpu * 1000:.0f}", f"{ours / cpu:.2f}", wall, f"{result['bytes']:,}"
+
+
+def short_rows(url):
+    script = pathlib.Path(__file__).with_name("client_generator.mjs")
+    with clickhouse_server.table(url, "id UInt32, name String", "Null") as table:
+        results = json.loads(run(["node", script, url, table, str(ROUNDS)]))
+    joined = min(next(iter(results.values()))["cpu"])
+    for name, result in results.items():
+        cpu = min(result["cpu"])
+        yield name, f"{cpu:.0f}", f"{cpu / joined:.2f}", f"{min(result['stall']):.0f}"
 
 
 def file_insert(url, query, copies):
@@ -94,6 +99,12 @@ def main(parts):
                 ["Client", "CPU, ms", "tightwire's CPU over this", "Wall, ms", "Wire bytes"],
                 [*lines(in_python(url, table, query)), *lines(in_node(url, query))],
             )
+        if "generator" in parts:
+            print_table(
+                f"Inserting a million short rows from Node, best of {ROUNDS}",
+                ["Source", "CPU, ms", "CPU over the first", "Longest stall, ms"],
+                short_rows(url),
+            )
         if "file" in parts:
             print_table(
                 "Inserting a file from Python",
@@ -103,4 +114,4 @@ def main(parts):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["rows", "file"])
+    main(sys.argv[1:] or ["rows", "generator", "file"])

@@ -116,6 +116,47 @@ test("every kind of data gives the same body", async () => {
   assert.equal((await client.insert(INSERT, "")).blocks, 0);
 });
 
+test("short and long chunks keep their order, even if the source refills them", async () => {
+  const lengths = [0, 1, 7, 21_000, 65_535, 3, 65_536, 200_000, 2];
+  function* chunks() {
+    const reused = new Uint8Array(200_000);
+    for (let turn = 0; turn < 90; turn++) {
+      const length = lengths[turn % lengths.length];
+      if (turn % 5 < 2) yield reused.fill(turn, 0, length).subarray(0, length);
+      else yield* [`${"é".repeat(length)}\ud83d`, "\ude00"];
+    }
+  }
+  const expected = [];
+  for (const chunk of chunks()) {
+    if (typeof chunk !== "string") expected.push(chunk.slice());
+    else if (chunk.endsWith("\ud83d")) expected.push(new TextEncoder().encode(`${chunk}\ude00`));
+  }
+  const { client, requests } = clientOf();
+  await client.insert(INSERT, chunks());
+  assert.ok(hex(requests[0].body) === hex(clickhouse.compressSync(concat(expected))));
+});
+
+test("an endless source lets timers run, and is closed when the signal ends it", async () => {
+  let closed = 0;
+  function* endless(row) {
+    try {
+      for (;;) yield row;
+    } finally {
+      closed++;
+    }
+  }
+  async function* endlessAsync(row) {
+    yield* endless(row);
+  }
+  const { client } = clientOf(undefined, { maxBody: Infinity });
+  for (const data of [endless(TEXT), endless(ROWS), endless(""), endlessAsync(TEXT)]) {
+    const signal = AbortSignal.timeout(20);
+    await assert.rejects(client.insert(INSERT, data, { signal }), { name: "TimeoutError" });
+  }
+  await new Promise((resolve) => setTimeout(resolve));
+  assert.equal(closed, 4);
+});
+
 test("data that fails or is over maxBody sends nothing", async () => {
   const { client, requests } = clientOf(undefined, { blockSize: 1, maxBody: 1000 });
   function* failing() {

@@ -1,6 +1,12 @@
-// Waits that a signal can end.
+// Timers, and waits that a signal can end.
 
-/** As `work`, unless `signal` comes first. */
+/** A longer delay would make `setTimeout` fire at once. */
+const MAX_DELAY = 2 ** 31 - 1;
+
+/** How long a call may keep the event loop to itself, in milliseconds. */
+const TIME_SLICE = 10;
+
+/** Settles as `work` does, unless `signal` is aborted first. */
 export async function abortable<T>(work: T | Promise<T>, signal?: AbortSignal): Promise<T> {
   if (!signal) return work;
   let abort!: () => void;
@@ -22,5 +28,41 @@ export async function sleep(milliseconds: number, signal?: AbortSignal): Promise
     await abortable(new Promise((resolve) => (timer = setTimeout(resolve, milliseconds))), signal);
   } finally {
     clearTimeout(timer);
+  }
+}
+
+/**
+ * Calls `expire` after `milliseconds`, and returns a function that cancels this.
+ *
+ * A timer that fires late shows that the event loop was blocked, perhaps with the awaited reply
+ * already there. The lost time is then granted again, once.
+ */
+export function startTimeout(milliseconds: number, expire: () => void): () => void {
+  const delay = Math.min(milliseconds, MAX_DELAY);
+  const due = performance.now() + delay;
+  let timer = setTimeout(() => {
+    timer = setTimeout(expire, Math.min(Math.max(performance.now() - due, 0), delay));
+  }, delay);
+  return () => clearTimeout(timer);
+}
+
+/** Lets long work share the event loop. Awaiting a promise alone would run no timer and no I/O. */
+export class TimeSlice {
+  #end = performance.now() + TIME_SLICE;
+
+  get isOver(): boolean {
+    return performance.now() >= this.#end;
+  }
+
+  async renewIfOver(): Promise<void> {
+    if (!this.isOver) return;
+    // A timer would do, but a browser delays those of a background tab by a second.
+    const { port1, port2 } = new MessageChannel();
+    await new Promise((resolve) => {
+      port1.onmessage = resolve;
+      port2.postMessage(null);
+    });
+    port1.close();
+    this.#end = performance.now() + TIME_SLICE;
   }
 }
