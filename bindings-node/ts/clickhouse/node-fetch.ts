@@ -1,53 +1,65 @@
-// A `fetch` on Node's own HTTP. The global one takes a chunked reply that is cut short for a whole
-// one if it says `Connection: close`. It also has no option for a CA, and waits 300 s at most.
+// A `fetch` built on `node:http`.
+//
+// Node's global `fetch` mistakes a chunked reply that was cut short for a whole one if the reply says
+// `Connection: close`. It also has no options for certificates or a proxy, and waits 300 s at most.
 
 import type { ClientRequest, IncomingMessage } from "node:http";
 import { finished } from "node:stream";
 
-import { Unsent } from "../../../js/src/clickhouse/client/transport.js";
+import { Unsent } from "../../../js/src/clickhouse/client/interruption.js";
 import type { Fetch } from "../../../js/src/clickhouse/client/types.js";
+import type { ConnectionPool } from "./connections.js";
 
 type Chunks = AsyncGenerator<Uint8Array<ArrayBuffer>, void>;
 
-/** Below the shortest keep-alive of any ClickHouse version. */
-const IDLE_TIMEOUT = 2000;
-
-/** It has no time limit of its own, and trusts only `ca` if that is given. */
-export function nodeFetch(ca: string | undefined): Fetch {
-  // Importing these would slow down every program that loads the package.
-  const http = process.getBuiltinModule("node:http");
-  const https = process.getBuiltinModule("node:https");
-  const reuse = { keepAlive: true, timeout: IDLE_TIMEOUT };
-  const [plain, secure] = [new http.Agent(reuse), new https.Agent({ ...reuse, ca })];
-
+/** The result has no time limit of its own: it ends a request when its signal is aborted. */
+export function nodeFetch(pool: ConnectionPool): Fetch {
   return async (url, { method, headers, body, signal }) => {
-    const [client, agent] = url.startsWith("https:") ? [https, secure] : [http, plain];
     const named = { "user-agent": "tightwire", ...headers };
-    const request = client.request(url, { method, headers: named, agent, signal });
-    const reply = await send(request, body);
-    const fields = Object.entries(reply.headers).map(([name, value]) => [name, String(value)]);
-    // Node ends a reply that has no length at a reset, just as at a clean close.
+    const request = await pool.request(new URL(url), method, named, signal);
+    const reply = await send(request, body, signal);
+    const fields = Object.entries(reply.headers)
+      .filter(([name]) => name !== "x-clickhouse-progress")
+      .map(([name, value]): [string, string] => [name, String(value)]);
+    // Without this, Node would take a reset for the end of a reply that has no length.
     if (!reply.headers["content-length"] && !reply.headers["transfer-encoding"]) {
       request.on("error", (error) => reply.destroy(error));
     }
     return {
       status: reply.statusCode ?? 0,
-      headers: new Headers(fields as [string, string][]),
+      headers: new Headers(fields),
       body: toWebStream(decoded(reply)),
     };
   };
 }
 
-function send(request: ClientRequest, body: Uint8Array): Promise<IncomingMessage> {
-  let isOpening = false;
+function send(
+  request: ClientRequest,
+  body: Uint8Array,
+  signal: AbortSignal,
+): Promise<IncomingMessage> {
+  let isConnecting = false;
   request.on("socket", (socket) => {
-    isOpening = socket.connecting;
-    const opened = request.protocol === "https:" ? "secureConnect" : "connect";
-    if (isOpening) socket.once(opened, () => (isOpening = false));
+    isConnecting = socket.connecting;
+    const connected = request.protocol === "https:" ? "secureConnect" : "connect";
+    if (isConnecting) socket.once(connected, () => (isConnecting = false));
   });
+
+  // Node's own `signal` option destroys the socket with an error. Once the reply is complete,
+  // nothing listens for that error, and it ends the process.
+  let reply: IncomingMessage | undefined;
+  signal.addEventListener("abort", () => {
+    request.destroy();
+    // Left alone, a reply that has no length would seem to have ended normally.
+    reply?.destroy();
+  });
+
   return new Promise((resolve, reject) => {
-    request.on("error", (cause) => reject(isOpening ? new Unsent("unsent", { cause }) : cause));
-    request.on("response", resolve).end(body);
+    const fail = (cause: Error) => reject(isConnecting ? new Unsent(cause) : cause);
+    request.on("error", fail);
+    request.on("close", () => fail(new Error("the connection was closed")));
+    request.on("response", (response) => resolve((reply = response)));
+    request.end(body);
   });
 }
 
@@ -59,19 +71,19 @@ async function* decoded(reply: IncomingMessage): Chunks {
   }
   const zlib = process.getBuiltinModule("node:zlib");
   const decoder = encoding === "br" ? zlib.createBrotliDecompress() : zlib.createUnzip();
-  // What came before a break may be the server's message, so it is decoded first.
+  // The last bytes before a broken connection may be the server's message, so decode them first.
   finished(reply, (error) => {
     if (error) decoder.flush(() => setImmediate(() => decoder.destroy(error)));
   });
   try {
     yield* reply.pipe(decoder);
   } catch (error) {
-    // zlib refuses a reply with no content, such as that to an insert.
+    // zlib refuses empty input, but the reply to an insert is empty.
     if (reply.readableDidRead || !reply.readableEnded) throw error;
   }
 }
 
-/** `Readable.toWeb` buffers thousands of chunks in Node 20. */
+/** `Readable.toWeb` would buffer thousands of chunks in Node 20. */
 function toWebStream(chunks: Chunks): ReadableStream<Uint8Array<ArrayBuffer>> {
   const pull = async (output: ReadableStreamDefaultController<Uint8Array<ArrayBuffer>>) => {
     const next = await chunks.next();

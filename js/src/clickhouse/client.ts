@@ -101,6 +101,14 @@ export class Client {
     return this.#read("stream", sql, options);
   }
 
+  /**
+   * Closes the client's connections, each as soon as no call uses it. A later call opens a new one.
+   * This does nothing where `fetch` owns the connections, as in a browser.
+   */
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+
   async *#read(kind: string, sql: string, options: QueryOptions): AsyncGenerator<Bytes, void> {
     checkOptionNames(options, QUERY_OPTIONS);
     const request = this.#request(kind, sql, options);

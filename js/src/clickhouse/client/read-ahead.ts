@@ -1,12 +1,12 @@
 // Reads a reply ahead of its consumer.
 //
-// When a connection breaks, `fetch` discards what it has received and nobody has read. A server that
-// fails after rows breaks the connection on purpose, right after its message.
+// When a connection breaks, `fetch` discards the bytes that nobody has read yet. A server that
+// fails after sending rows breaks the connection on purpose, right after its message.
 
-/** Reading pauses here until all has been taken, so that it is seldom paused near the end. */
+/** At this size reading pauses until the queue is empty, so it seldom waits near a reply's end. */
 const MAX_QUEUED = 8 << 20;
 
-/** Every chunk that `read` gives, and only then its failure. */
+/** Yields every chunk that `read` gave before it throws the error of `read`. */
 export async function* readAhead(
   read: () => Promise<Uint8Array | undefined>,
 ): AsyncGenerator<Uint8Array, void> {

@@ -2,21 +2,16 @@
 
 import type { Bytes } from "../../arguments.js";
 import type { State } from "../../backend.js";
+import { type Interruption, interruptionOf } from "./interruption.js";
 import { readAhead } from "./read-ahead.js";
 import type { Fetch } from "./types.js";
-import { sleep } from "./waiting.js";
+import { sleep, startTimeout } from "./waiting.js";
 
 export interface Transport {
   fetch: Fetch;
   headers: Record<string, string>;
   timeout: number;
 }
-
-/** What a `fetch` throws if it knows that its connection never opened. */
-export class Unsent extends Error {}
-
-/** The longest that a timer can run. */
-const MAX_TIMEOUT = 2 ** 31 - 1;
 
 /** Yields the call's rows, and makes as many attempts as it allows. */
 export async function* run(
@@ -49,20 +44,18 @@ async function* attempt(
   signal?.throwIfAborted();
   const connection = new AbortController();
   const drop = () => connection.abort();
-  let broken: { cause: unknown; isUnsent: boolean } | undefined;
+  let broken: Interruption | undefined;
 
   const inTime = async <T>(work: () => Promise<T>): Promise<T> => {
     const giveUp = () => connection.abort(new Error(`timed out after ${timeout} ms`));
-    const timer = setTimeout(giveUp, Math.min(timeout, MAX_TIMEOUT));
+    const cancelTimeout = startTimeout(timeout, giveUp);
     try {
       return await work();
     } catch (error) {
-      const isUnsent = error instanceof Unsent;
-      const cause = isUnsent ? error.cause : error;
-      broken = { cause: connection.signal.aborted ? connection.signal.reason : cause, isUnsent };
+      broken = interruptionOf(error, connection.signal.reason);
       throw error;
     } finally {
-      clearTimeout(timer);
+      cancelTimeout();
     }
   };
 
@@ -81,7 +74,7 @@ async function* attempt(
   } catch (error) {
     signal?.throwIfAborted();
     if (!broken) throw error;
-    call.call("interrupt", interruption(broken.cause, broken.isUnsent));
+    call.call("interrupt", { how: broken.how, cause: broken.message });
     return broken.cause;
   } finally {
     signal?.removeEventListener("abort", drop);
@@ -110,31 +103,4 @@ function* rowsOf(call: State<"http.Call">, signal?: AbortSignal): Generator<Byte
     signal?.throwIfAborted();
     yield rows;
   }
-}
-
-interface NodeError {
-  message?: string;
-  code?: string;
-  syscall?: string;
-  cause?: unknown;
-  errors?: unknown[];
-}
-
-/** Node names the step that failed. A browser does not, so there the request counts as lost. */
-function interruption(error: unknown, neverOpened: boolean): { how: string; cause: string } {
-  const outer = Object(error) as NodeError;
-  const inner = Object(outer.cause ?? outer) as NodeError;
-  // One for each of the host's addresses.
-  const { message, code, syscall } = Object(inner.errors?.[0] ?? inner) as NodeError;
-  const cause = String(message ?? error);
-  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY|INVALID_CA/.test(String(code))) {
-    return { how: "untrusted", cause };
-  }
-  const isUnsent =
-    neverOpened ||
-    syscall === "connect" ||
-    syscall === "getaddrinfo" ||
-    /^(UND_ERR_CONNECT_TIMEOUT|ERR_INVALID_URL|ERR_SSL_WRONG_VERSION_NUMBER)$/.test(String(code)) ||
-    /^bad port$|before secure TLS connection/.test(cause);
-  return { how: isUnsent ? "unsent" : "lost", cause };
 }
