@@ -28,9 +28,10 @@ test-node: node
 test-python: judges python node cli
 	$(PYTHON) -m pytest
 
-# TIGHTWIRE_CLICKHOUSE_URL points this at another server.
+# TIGHTWIRE_CLICKHOUSE_URL points this at another server, and leaves out the suite for version 18.
 test-clickhouse: clickhouse-judges python node cli
-	$(PYTHON) -m pytest $(addprefix tests/interop/,test_clickhouse_server.py test_client*.py test_javascript.py)
+	$(PYTHON) -m pytest $(addprefix tests/interop/,test_clickhouse_server.py test_client*.py test_javascript.py) \
+		$(if $(TIGHTWIRE_CLICKHOUSE_URL),,tests/interop/test_clickhouse_18.py)
 
 lint: .venv/test-tools $(LINTERS) node
 	cargo fmt --all --check

@@ -30,7 +30,8 @@ jobs:
       - run: git config --global --add safe.directory '*'
       - run: make demo test lint
 
-  current-clickhouse:
+  # The job above tests the pinned 26.11. This one shows what a newer release changes.
+  latest-clickhouse:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     services:
@@ -50,7 +51,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: "24"
-      - name: Add the user that the tests log in as
+      - name: Add the users that the tests log in as
         env:
           SERVER: ${{ job.services.clickhouse.id }}
         run: |

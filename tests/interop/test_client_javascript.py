@@ -1,21 +1,22 @@
 """The JavaScript client, in Node and in Chromium, against a real server and the fault proxy."""
 
+import contextlib
 import json
 
 import pytest
 
-from support import clickhouse_server, client_checks, fault_proxy, mock_http
-from support.clickhouse_server import PASSWORD, USER
+from support import clickhouse_server, client_checks, fault_proxy, forward_proxy, mock_http
+from support.javascript import environment_of, run_tests
 from support.process import run
 
 FAULTS_WITHOUT_RESETS = [fault for fault in fault_proxy.FAULTS if "reset" not in fault]
 
 
-def scenario(host, name, **arguments):
-    """Runs a function of js/tests/support/client-scenarios.mjs."""
-    command = ["node", "js/tests/server/client-scenario.mjs", host, name]
-    env = {} if host == "browser" else {"TIGHTWIRE_BACKEND": host}
-    return json.loads(run(command, env=env, input=json.dumps(arguments).encode()))
+def insert_batches(host, table, batches, **options):
+    """Returns, for each batch, "stored" or the code of its error."""
+    command = ["node", "js/tests/server/insert-batches.mjs", host]
+    arguments = json.dumps({"options": options, "table": table, "batches": batches})
+    return json.loads(run(command, env=environment_of(host), input=arguments.encode()))
 
 
 @pytest.fixture
@@ -24,55 +25,71 @@ def table(clickhouse_url):
         yield name
 
 
-@pytest.mark.parametrize("host", ["native", "wasm", "browser"])
-def test_rows_and_errors_arrive(clickhouse_url, table, host):
-    with fault_proxy.running(clickhouse_url) as proxy:
-        url = proxy.url if host == "browser" else clickhouse_url
-        scenario(host, "insertAndRead", url=url, user=USER, password=PASSWORD, table=table)
-    assert clickhouse_server.query(clickhouse_url, f"SELECT count() FROM {table}") == b"200000\n"
+@pytest.mark.parametrize("host", ["native", "wasm", "chromium"])
+def test_the_suite_under_each_profile(clickhouse_url, host):
+    setup = {
+        "url": clickhouse_url,
+        "password": clickhouse_server.PASSWORD,
+        "users": {
+            "default": clickhouse_server.USER,
+            "compatible": clickhouse_server.COMPATIBLE_USER,
+            "readonly": clickhouse_server.READONLY_USER,
+        },
+    }
+    run_tests("js/tests/server/client.test.mjs", host, SETUP=json.dumps(setup))
+
+
+def test_nodes_connections_certificates_and_proxy(tmp_path):
+    def control(exchange):
+        {"/kill": server.kill, "/start": server.start}[exchange.path]()
+        exchange.reply()
+
+    tls, ca = mock_http.certified("127.0.0.1")
+    mutual_tls, files = mock_http.mutually_certified("127.0.0.1", tmp_path)
+    with contextlib.ExitStack() as stack:
+        start = stack.enter_context
+        server = start(clickhouse_server.private("<keep_alive_timeout>2</keep_alive_timeout>"))
+        mutual = start(fault_proxy.running(server.url, tls=mutual_tls))
+        plain = start(forward_proxy.running(server.url, login="me:p@ss é"))
+        tunnel = start(forward_proxy.running(mutual.url, login="me:p@ss é"))
+        setup = {
+            "url": server.url,
+            "control": start(mock_http.serving(control)).url,
+            "secure": {"url": start(fault_proxy.running(server.url, tls=tls)).url, "ca": ca},
+            "mutual": mutual.url,
+            "files": {name.replace("_file", "File"): str(path) for name, path in files.items()},
+            "proxies": {"plain": plain.url, "tunnel": tunnel.url},
+            "proxyLogin": "me:p%40ss%20%C3%A9",
+        }
+        run_tests("js/tests/server/client-node.test.mjs", "native", SETUP=json.dumps(setup))
+    assert {target.partition("/?")[0] for _, target, _ in plain.requests} == {server.url}
+    assert {method for method, _, _ in tunnel.requests} == {"CONNECT"}
 
 
 @pytest.mark.parametrize(
     ("host", "count", "faults"),
-    [("native", 1000, fault_proxy.FAULTS), ("browser", 120, FAULTS_WITHOUT_RESETS)],
-    ids=["native", "browser"],
+    [("native", 1000, fault_proxy.FAULTS), ("chromium", 120, FAULTS_WITHOUT_RESETS)],
+    ids=["native", "chromium"],
 )
 def test_inserts_with_faults_store_nothing_twice(clickhouse_url, table, host, count, faults):
     batches = [client_checks.rows_of(batch) for batch in range(count)]
     plan = fault_proxy.at_random(client_checks.FAULT_SHARE, faults)
     with fault_proxy.running(clickhouse_url, plan) as proxy:
-        outcomes = scenario(host, "insertBatches", url=proxy.url, table=table, batches=batches)
+        outcomes = insert_batches(host, table, batches, url=proxy.url, timeout=2000, blockSize=12)
     client_checks.assert_exactly_once(clickhouse_url, table, outcomes)
     assert set(proxy.seen) == {None, *faults}
 
 
 def test_chromium_itself_repeats_a_request_when_a_reused_connection_is_reset():
     """No script can see or stop this, so the manual warns of it."""
-    with mock_http.scripted((503,), mock_http.Exchange.reset, (200,)) as server:
-        assert scenario("browser", "insertOnce", url=server.url, retries=1) == "stored"
+    cors = {"Access-Control-Allow-Origin": "*"}
+    steps = (429, b"", cors), mock_http.Exchange.reset, (200, b"", cors)
+    with mock_http.scripted(*steps) as server:
+        assert insert_batches("chromium", "t", ["1\n"], url=server.url, retries=1) == ["stored"]
     assert len(server.requests) == 3
 
 
 def test_a_browser_cannot_tell_that_nothing_was_sent():
     with mock_http.refusing() as url:
-        assert scenario("browser", "insertOnce", url=url).startswith("OUTCOME_UNKNOWN")
-        assert scenario("native", "insertOnce", url=url).startswith("CONNECTION_FAILED")
-
-
-def test_node_verifies_https():
-    context, ca = mock_http.certified("127.0.0.1")
-    other_context, other_ca = mock_http.certified("other.test")
-    with (
-        mock_http.scripted((200,), tls=context) as server,
-        mock_http.scripted((200,), tls=other_context) as other,
-    ):
-        assert scenario("native", "insertOnce", url=server.url, ca=ca) == "stored"
-        for options in (
-            {"url": server.url},
-            {"url": server.url, "ca": other_ca},
-            {"url": other.url, "ca": other_ca},
-        ):
-            message = scenario("native", "insertOnce", **options)
-            assert message.startswith("CONNECTION_FAILED") and "cert" in message
-            assert "attempts" not in message
-    assert (len(server.requests), len(other.requests)) == (1, 0)
+        assert insert_batches("chromium", "t", ["1\n"], url=url) == ["OUTCOME_UNKNOWN"]
+        assert insert_batches("native", "t", ["1\n"], url=url, retries=1) == ["CONNECTION_FAILED"]

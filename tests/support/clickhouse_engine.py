@@ -1,7 +1,7 @@
 """The current ClickHouse engine, through chdb, as a reader and writer of blocks.
 
-chdb has no HTTP port. But a TinyLog table keeps a column as one run of blocks, so we take that
-file, or put our own in its place.
+Column codecs such as Delta occur only on disk, never over HTTP. A TinyLog table keeps a column as
+one run of blocks, so we take that file, or put our own in its place.
 """
 
 import contextlib

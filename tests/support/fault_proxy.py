@@ -24,6 +24,7 @@ FAULTS = [
     "cut_reply",
 ]
 PAGE = b"<html><head><title>%d</title></head><body>The proxy is unwell.</body></html>"
+PAGE_HEADERS = {"Content-Type": "text/html", "Access-Control-Allow-Origin": "*"}
 HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length"}
 
 
@@ -70,7 +71,7 @@ class Proxy:
             case "stall_before_storing":
                 return exchange.stall()
             case "unavailable":
-                return exchange.reply(503, PAGE % 503, {"Content-Type": "text/html"})
+                return exchange.reply(503, PAGE % 503, PAGE_HEADERS)
         status, headers, content, is_cut = self._forward(exchange, body)
         match fault:
             case "reset_after_storing":
@@ -78,9 +79,9 @@ class Proxy:
             case "stall_after_storing":
                 exchange.stall()
             case "unavailable_after_storing":
-                exchange.reply(503, PAGE % 503, {"Content-Type": "text/html"})
+                exchange.reply(503, PAGE % 503, PAGE_HEADERS)
             case "gateway_timeout":
-                exchange.reply(504, PAGE % 504, {"Content-Type": "text/html"})
+                exchange.reply(504, PAGE % 504, PAGE_HEADERS)
             case "cut_reply":
                 exchange.reply(status, content[: len(content) // 2], headers, cut=True)
             case "refuse":

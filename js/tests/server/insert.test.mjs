@@ -1,7 +1,6 @@
 // Run by tests/interop/test_javascript.py, which starts the server.
 
 import assert from "node:assert/strict";
-import { request } from "node:http";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
@@ -56,10 +55,10 @@ test("the server stores a Node stream, and its reply reads back as one", () =>
     assert.ok(found.toString() === ROWS, "the reply differs");
   }));
 
-async function insertAndReadInPage({ rows, method, insert, select }) {
+async function insertAndReadInPage({ server, rows, method, insert, select }) {
   const { clickhouse } = await import("tightwire");
   const post = (parameters, body) =>
-    fetch(`/clickhouse?${new URLSearchParams(parameters)}`, { method: "POST", body });
+    fetch(`${server}/?${new URLSearchParams(parameters)}`, { method: "POST", body });
   const stored = await post(insert, clickhouse.compressSync(rows, { method }));
   if (!stored.ok) throw new Error(await stored.text());
   const reply = await post({ compress: 1 }, select);
@@ -69,22 +68,20 @@ async function insertAndReadInPage({ rows, method, insert, select }) {
   );
 }
 
-function proxy(incoming, outgoing) {
-  const { method, headers } = incoming;
-  const forward = request(
-    incoming.url.replace("/clickhouse", `${SERVER}/`),
-    { method, headers },
-    (reply) => reply.pipe(outgoing.writeHead(reply.statusCode, reply.headers)),
-  );
-  incoming.pipe(forward);
-}
-
 if (backend === "wasm") {
   test("the server stores blocks that a page sends by fetch, and the page reads its reply", async (t) => {
-    const page = await openPage(t, { routes: { "/clickhouse": proxy } });
+    const page = await openPage(t);
     for (const method of METHODS) {
       await assertStores(async (insert, select) => {
-        assert.ok(await page.evaluate(insertAndReadInPage, { rows: ROWS, method, insert, select }));
+        assert.ok(
+          await page.evaluate(insertAndReadInPage, {
+            server: SERVER,
+            rows: ROWS,
+            method,
+            insert,
+            select,
+          }),
+        );
       });
     }
   });

@@ -61,3 +61,17 @@ export async function openPage(t, serverOptions) {
   await page.goto(await serve(t, serverOptions));
   return page;
 }
+
+/** Runs each test that the file at `path` declares in `page`, as a subtest of `t`. */
+export async function runTestsInPage(t, page, path) {
+  const declare = async (path) => {
+    await import(path);
+    return (await import("node:test")).tests.map(({ title }) => title);
+  };
+  const run = async (index) => void (await (await import("node:test")).tests[index].run());
+  const titles = await page.evaluate(declare, path);
+  if (titles.length === 0) throw new Error(`${path} declares no tests`);
+  for (const [index, title] of titles.entries()) {
+    await t.test(title, () => page.evaluate(run, index));
+  }
+}
