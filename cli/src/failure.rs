@@ -1,4 +1,4 @@
-//! Why a command stopped, and the exit status that says so.
+//! Why a command stopped, and the exit status for each reason.
 
 use std::io;
 
@@ -11,12 +11,12 @@ pub type Result<T = ()> = std::result::Result<T, Failure>;
 pub enum Failure {
     BadData(String),
     UsageOrIo(String),
-    /// The reader has seen enough, as `head` does.
+    /// The reader of standard output left, and the input up to there had no fault.
     ClosedPipe,
 }
 
 impl Failure {
-    /// Tells the user and returns the exit status.
+    /// Prints the message and returns the exit status.
     pub fn report(self) -> u8 {
         let (status, message) = match self {
             Self::ClosedPipe => return 0,
@@ -47,7 +47,7 @@ impl From<io::Error> for Failure {
     }
 }
 
-/// Adds what was being done to an I/O error, whose own text names no file.
+/// Adds the action and the file's name to an I/O error, since the system's message has neither.
 pub fn while_doing(action: &str, name: &str, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("cannot {action} {name}: {error}"))
 }

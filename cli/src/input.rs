@@ -9,11 +9,13 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use same_file::Handle;
 use tightwire::{Error, ErrorCode};
 
+use crate::closed_pipe;
 use crate::failure::while_doing;
 
 /// Work that ends sooner than this shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(500);
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
+/// Where a command reads.
 pub struct Input {
     handle: Handle,
     name: String,
@@ -24,7 +26,7 @@ pub struct Input {
 }
 
 impl Input {
-    /// No path, or `-`, means standard input.
+    /// Opens `path`, or standard input for no path or `-`.
     pub fn open(path: Option<&Path>) -> io::Result<Self> {
         let (handle, name) = match path.filter(|&path| path != Path::new("-")) {
             Some(path) => {
@@ -38,7 +40,7 @@ impl Input {
         Ok(Self { handle, name, bytes_read: 0, started, progress: None, may_show_progress })
     }
 
-    /// All of the input. A file that is over `limit` is refused unread.
+    /// Reads all of the input. A file that is larger than `limit` is refused without being read.
     pub fn read_all(self, limit: u64) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         if self.file_len().is_some_and(|len| len > limit)
@@ -59,7 +61,7 @@ impl Input {
         self.file_len().is_some() && self.handle == *other
     }
 
-    /// For when the output goes to the terminal too.
+    /// Turns the progress bar off, so that it does not mix with output on the same terminal.
     pub fn hide_progress(&mut self) {
         self.may_show_progress = false;
     }
@@ -81,10 +83,16 @@ impl Input {
 
 impl Read for Input {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        closed_pipe::check_before_reading(|| {
+            Some(self.file_len()?.saturating_sub(self.bytes_read))
+        })?;
         let file = self.handle.as_file_mut();
         let len = file.read(out).map_err(|error| while_doing("read", &self.name, error))?;
         self.bytes_read += len as u64;
-        if self.may_show_progress && self.progress.is_none() && self.started.elapsed() > PATIENCE {
+        if self.may_show_progress
+            && self.progress.is_none()
+            && self.started.elapsed() > PROGRESS_DELAY
+        {
             self.progress = Some(self.new_progress_bar());
         }
         if len == 0 {

@@ -1,14 +1,15 @@
-//! Keeps users' bytes from steering the terminal.
+//! Escapes users' bytes, so that a terminal shows them and does not act on them.
 
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
 
-/// `bytes` as text, with control characters and invalid UTF-8 escaped. Lines and tabs stay.
+/// Returns `bytes` as text, with invalid UTF-8 and control characters escaped, except for
+/// newlines and tabs.
 pub fn escape(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {
-            if steers(character) {
+            if needs_escape(character) {
                 text.extend(character.escape_default());
             } else {
                 text.push(character);
@@ -21,7 +22,7 @@ pub fn escape(bytes: &[u8]) -> String {
     text
 }
 
-fn steers(character: char) -> bool {
+fn needs_escape(character: char) -> bool {
     let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     reorders_text || (character.is_control() && !matches!(character, '\n' | '\t'))
 }
