@@ -37,6 +37,8 @@ pub enum ErrorCode {
     OutcomeUnknown,
     /// A value does not fit its column.
     InvalidRow,
+    /// The caller stopped a cancellable call. Only Rust programs see this code.
+    Cancelled,
 }
 
 impl ErrorCode {
@@ -55,6 +57,7 @@ impl ErrorCode {
             Self::ConnectionFailed => "CONNECTION_FAILED",
             Self::OutcomeUnknown => "OUTCOME_UNKNOWN",
             Self::InvalidRow => "INVALID_ROW",
+            Self::Cancelled => "CANCELLED",
         }
     }
 }

@@ -17,6 +17,7 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+pub mod buffer;
 pub mod clickhouse;
 #[cfg(feature = "inspect")]
 pub mod inspect;
@@ -27,16 +28,11 @@ pub mod mysql;
 pub mod tiering;
 pub mod vtp;
 
-// Public for the bindings, benchmarks and fuzz targets only: neither is a stable interface.
-#[doc(hidden)]
-pub mod buffer;
-#[doc(hidden)]
-pub use codec::lz4;
-
 mod codec;
 mod error;
 mod parallel;
 
+pub use codec::lz4;
 pub use error::{Error, ErrorCode, Result};
 
 /// The default for every `max_output`: 1 GiB.

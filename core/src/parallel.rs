@@ -15,7 +15,8 @@ pub(crate) fn thread_count(requested: Option<usize>) -> usize {
     requested.map_or(1, |count| count.min(1))
 }
 
-/// Maps `jobs` in order. If several fail, the error is that of the earliest.
+/// Runs `work` on each job and returns the results in order, or the error of the earliest job that
+/// failed. The calling thread takes jobs too.
 pub(crate) fn try_map<Job: Send, Done: Send>(
     jobs: impl Iterator<Item = Job> + Send,
     threads: usize,
@@ -36,11 +37,12 @@ mod threaded {
     use std::{iter, panic, thread};
 
     pub(super) const MAX_COUNT: usize = 256;
-    /// Past this, memory bandwidth is the limit, and streams would only buffer more.
+    /// With more threads, memory bandwidth limits the speed, and streams would only buffer more.
     const MAX_DEFAULT_COUNT: usize = 8;
 
     pub(super) fn default_count() -> usize {
-        // Asking reads several cgroup files. A `OnceLock` could be forked while it is held.
+        // The count is cached because finding it reads several cgroup files. The cache is not a
+        // `OnceLock`, which would stay locked in a child that is forked during initialisation.
         static CACHED: AtomicUsize = AtomicUsize::new(0);
         if CACHED.load(Relaxed) == 0 {
             let cores = thread::available_parallelism().map_or(1, usize::from);

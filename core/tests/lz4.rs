@@ -13,8 +13,8 @@ use proptest::sample::Index;
 use serde_json::json;
 use tightwire::lz4::{self, Malformed};
 
-/// Runs `kernel` on `room` bytes that are prefilled in two ways and lie between two fences. A
-/// result that depends on the filling has read, or has leaked, what it did not write.
+/// Runs `kernel` on `room` bytes that are prefilled in two ways and lie between two fences. If the
+/// result depends on the filling, the kernel has read or leaked memory that it did not write.
 fn fenced<T: PartialEq>(room: usize, kernel: impl Fn(&mut [MaybeUninit<u8>]) -> T) -> T {
     const FENCE: usize = 256;
     let [first, second] = [0x00, 0xA5].map(|filling| {

@@ -3,6 +3,9 @@
 //! A body is a run of blocks, each with a checksum, a method, two sizes and a payload. Use
 //! [`compress`] and [`decompress`] for a body in memory, [`Compressor`] and [`Decompressor`] for
 //! one that comes in chunks, and under `std`, `Writer` and `Reader` for files and sockets.
+//!
+//! To choose where the output goes, use [`compress_into`] and [`decompress_into`] for a vector, or
+//! [`Encoded`] and [`Verified`], which tell the length first, for any other memory.
 
 pub(crate) mod block;
 #[cfg(feature = "http")]
@@ -10,12 +13,8 @@ pub(crate) mod block;
 pub mod http;
 
 pub use block::{
-    CompressOptions, Compressor, DEFAULT_BLOCK_SIZE, DecompressOptions, Decompressor, Method,
-    checksum, compress, decompress,
+    CompressOptions, Compressor, DEFAULT_BLOCK_SIZE, DecompressOptions, Decompressor, Encoded,
+    Method, ShouldCancel, Verified, checksum, compress, compress_into, decompress, decompress_into,
 };
 #[cfg(feature = "std")]
 pub use block::{Reader, Writer};
-
-// The two halves of each one-shot call, so that a binding can allocate the result in between.
-#[doc(hidden)]
-pub use block::{Encoded, Verified};

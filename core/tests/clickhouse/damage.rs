@@ -66,26 +66,46 @@ fn the_first_fault_wins_at_any_thread_count() {
 }
 
 #[test]
-fn a_zstd_call_is_not_swayed_by_those_before_it() {
+fn a_zstd_call_does_not_depend_on_earlier_calls() {
     let zstd = |level| CompressOptions { level: Some(level), ..options(Method::Zstd, 1 << 20) };
     let first = compress(&rows(500), &zstd(1)).unwrap();
     let mut damaged = compress(&rows(900), &zstd(3)).unwrap();
     *damaged.last_mut().unwrap() = 0;
-    let forged = checksum(&damaged[16..]);
-    damaged[..16].copy_from_slice(&forged);
+    forge_checksum(&mut damaged);
     assert_eq!(decompress(&damaged, &Default::default()).unwrap_err().code(), ErrorCode::Corrupt);
     assert_eq!(compress(&rows(500), &zstd(1)).unwrap(), first);
     assert_eq!(decompress(&first, &Default::default()).unwrap(), rows(500));
 }
 
 #[test]
+fn a_cut_lz4_payload_is_described() {
+    for (payload, place) in [
+        (&b"\xC0abc"[..], "3 bytes into a run of 12 literals"),
+        (b"\x10a\x01\0\xF0\x01a", "1 byte into a run of 16 literals"),
+        (b"\xF0\xFF", "inside the length of a literal run"),
+        (b"\x10a\x01", "inside the offset of a match"),
+        (b"\x1Fa\x01\0\xFF", "inside the length of a match"),
+        (b"\x10a\x01\0", "without its closing run of literals"),
+    ] {
+        let sizes = [payload.len() as u32 + 9, 400].map(u32::to_le_bytes).concat();
+        let mut block = [&[0; 16][..], &[Method::Lz4 as u8], &sizes, payload].concat();
+        forge_checksum(&mut block);
+        let error = decompress(&block, &Default::default()).unwrap_err();
+        assert_eq!(
+            error.message(),
+            format!("the payload is not valid LZ4: the block ends {place}")
+        );
+    }
+}
+
+#[test]
 fn a_failed_stream_stays_failed() {
-    let sound = compress(b"rows", &Default::default()).unwrap();
+    let valid = compress(b"rows", &Default::default()).unwrap();
     let mut decompressor = Decompressor::new(&Default::default()).unwrap();
-    decompressor.feed(&[b"!", &sound[1..]].concat()).unwrap();
+    decompressor.feed(&[b"!", &valid[1..]].concat()).unwrap();
     let error = decompressor.read(10).unwrap_err();
     assert_eq!(error.code(), ErrorCode::ChecksumMismatch);
-    assert_eq!(decompressor.feed(&sound), Err(error.clone()));
+    assert_eq!(decompressor.feed(&valid), Err(error.clone()));
     assert_eq!(decompressor.read(10), Err(error.clone()));
     assert_eq!(decompressor.finish(), Err(error));
 }
@@ -116,7 +136,8 @@ fn bad_options_are_named() {
             "level applies only to ZSTD, found level 3 with LZ4",
         ),
     ] {
-        assert_eq!(compress(b"", &options), Err(Error::invalid_argument(message)));
-        assert_eq!(Compressor::new(&options).unwrap_err(), Error::invalid_argument(message));
+        let error = compress(b"", &options).unwrap_err();
+        assert_eq!((error.code(), error.message()), (ErrorCode::InvalidArgument, message));
+        assert_eq!(Compressor::new(&options).unwrap_err(), error);
     }
 }

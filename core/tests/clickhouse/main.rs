@@ -1,9 +1,11 @@
 //! ClickHouse blocks: golden vectors, damage, properties and the I/O adapters.
 
 mod adapters;
+mod cancel;
 #[path = "../common/mod.rs"]
 mod common;
 mod damage;
+mod memory_safety;
 mod outside_data;
 mod own_buffer;
 mod properties;
@@ -12,8 +14,8 @@ mod vectors;
 use common::{assert_bytes, assert_error, build, cases, conformance, seeded, size};
 use serde_json::Value;
 use tightwire::clickhouse::{
-    CompressOptions, Compressor, DecompressOptions, Decompressor, Method, Reader, Writer, checksum,
-    compress, decompress,
+    CompressOptions, Compressor, DecompressOptions, Decompressor, Encoded, Method, Reader,
+    Verified, Writer, checksum, compress, compress_into, decompress, decompress_into,
 };
 use tightwire::{Error, ErrorCode};
 
@@ -37,6 +39,12 @@ fn compress_in_chunks(data: &[u8], chunk_len: usize, options: &CompressOptions) 
     }
     body.extend(compressor.flush().unwrap());
     body
+}
+
+/// Gives a changed block the checksum that matches it.
+fn forge_checksum(block: &mut [u8]) {
+    let forged = checksum(&block[16..]);
+    block[..16].copy_from_slice(&forged);
 }
 
 /// What a stream delivered, and how it ended.

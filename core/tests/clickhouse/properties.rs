@@ -31,8 +31,7 @@ proptest! {
         for (index, byte) in changes {
             *index.get_mut(&mut body[25..]) = byte;
         }
-        let forged = checksum(&body[16..]);
-        body[..16].copy_from_slice(&forged);
+        forge_checksum(&mut body);
         match decompress(&body, &Default::default()) {
             Ok(raw) => prop_assert_eq!(raw.len(), data.len()),
             Err(error) => {

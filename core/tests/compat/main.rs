@@ -7,5 +7,6 @@ mod clickhouse;
 mod inspect;
 mod lag;
 mod mysql;
+mod own_buffer;
 mod tiering;
 mod vtp;

@@ -1,4 +1,4 @@
-//! One block: the only code that knows the layout.
+//! Writes and parses one block. No other code knows this layout:
 //!
 //! ```text
 //!  0  checksum of bytes 16..end
@@ -59,7 +59,7 @@ pub(crate) fn write(
     Ok(())
 }
 
-/// A header whose fields are in range. Until the checksum is verified they are only claims.
+/// A header whose fields are in range. They cannot be trusted until the checksum is verified.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Header {
     pub method: Method,
@@ -116,7 +116,7 @@ impl<'a> Block<'a> {
         &self.bytes[HEADER_LEN..]
     }
 
-    /// All that must hold before memory is taken for the block.
+    /// Runs every check that must pass before memory is allocated for the block's content.
     pub fn verify(&self) -> Result<(), Fault> {
         self.verify_checksum()?;
         self.verify_raw_len()
@@ -128,7 +128,8 @@ impl<'a> Block<'a> {
         if stored == computed { Ok(()) } else { Err(Fault::Checksum { stored, computed }) }
     }
 
-    /// Anyone can compute a checksum, so the payload must also be able to hold the raw size.
+    /// Checks that the payload could decode to the declared raw size. The checksum does not prove
+    /// that, since a forged block has a right checksum too.
     pub fn verify_raw_len(&self) -> Result<(), Fault> {
         let Header { method, payload_len, raw_len: declared } = self.header;
         let at_most = match method {
@@ -137,7 +138,7 @@ impl<'a> Block<'a> {
             Method::None => return Err(Fault::WrongRawSize { declared, found: payload_len }),
             Method::Lz4 => payload_len as u64 * MAX_LZ4_EXPANSION,
             Method::Zstd => zstd::max_decompressed_len(self.payload())
-                .ok_or_else(|| self.bad_payload("it is not a run of whole frames"))?,
+                .ok_or_else(|| self.bad_payload("it does not consist of complete frames"))?,
         };
         if declared as u64 > at_most {
             Err(Fault::CannotHold { declared, at_most })
@@ -153,7 +154,10 @@ impl<'a> Block<'a> {
             Method::None => buffer::copy(self.payload(), out),
             Method::Lz4 => match lz4::decompress(self.payload(), out) {
                 Ok(raw) => raw,
-                Err(cause) if cause.is_overflow() => return Err(Fault::Overflow { declared }),
+                Err(lz4::Malformed::Overflow) => return Err(Fault::Overflow { declared }),
+                Err(lz4::Malformed::Cut) => {
+                    return Err(self.bad_payload(lz4::describe_cut(self.payload())));
+                }
                 Err(cause) => return Err(self.bad_payload(cause)),
             },
             Method::Zstd => match zstd::decompress(self.payload(), out) {

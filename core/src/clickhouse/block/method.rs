@@ -11,7 +11,7 @@ use crate::Error;
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Method {
-    /// Stored as it is.
+    /// The payload is the data itself, uncompressed.
     None = 0x02,
     /// A raw LZ4 block. ClickHouse's LZ4HC writes the same format.
     #[default]
@@ -40,7 +40,8 @@ impl Method {
     }
 }
 
-/// The codecs that only occur in column files, which we name but do not decode.
+/// The name of a codec that occurs only in column files. This reader names them but does not
+/// decode them.
 pub(crate) fn column_codec_name(byte: u8) -> Option<&'static str> {
     Some(match byte {
         0x91 => "Multiple",
@@ -65,7 +66,7 @@ impl fmt::Display for Method {
     }
 }
 
-/// Takes `lz4`, `zstd` or `none`, in either case.
+/// Takes `lz4`, `zstd` or `none`, in upper or lower case.
 impl FromStr for Method {
     type Err = Error;
 

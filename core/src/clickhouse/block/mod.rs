@@ -1,5 +1,6 @@
 //! The compressed framing: one block's layout, and bodies of blocks in one call or as a stream.
 
+mod cancel;
 mod checksum;
 pub(crate) mod fault;
 pub(crate) mod layout;
@@ -8,9 +9,10 @@ mod one_shot;
 mod options;
 mod stream;
 
+pub use cancel::ShouldCancel;
 pub use checksum::checksum;
 pub use method::Method;
-pub use one_shot::{Encoded, Verified, compress, decompress};
+pub use one_shot::{Encoded, Verified, compress, compress_into, decompress, decompress_into};
 pub use options::{CompressOptions, DEFAULT_BLOCK_SIZE, DecompressOptions};
 pub use stream::{Compressor, Decompressor};
 #[cfg(feature = "std")]

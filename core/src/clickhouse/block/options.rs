@@ -6,7 +6,7 @@ use super::Method;
 use super::layout::MAX_SIZE;
 use crate::{DEFAULT_MAX_OUTPUT, Error, Result, parallel};
 
-/// The raw size of a full block unless told otherwise: 1 MiB, as in ClickHouse.
+/// The raw size of a full block by default: 1 MiB, as in ClickHouse.
 pub const DEFAULT_BLOCK_SIZE: usize = 1 << 20;
 
 const ZSTD_LEVELS: RangeInclusive<i32> = 1..=22;
@@ -14,7 +14,7 @@ const ZSTD_LEVELS: RangeInclusive<i32> = 1..=22;
 /// How to write blocks. The bytes never depend on `threads`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CompressOptions {
-    /// The method of every block: a server takes only one per request.
+    /// The method of every block. A server accepts only one method per request.
     pub method: Method,
     /// The ZSTD level, from 1 (the default) to 22. The other methods have none.
     pub level: Option<i32>,

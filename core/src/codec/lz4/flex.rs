@@ -1,4 +1,4 @@
-//! The all-safe kernels, from lz4_flex.
+//! The kernels of lz4_flex, for builds that want no `unsafe` in LZ4.
 
 pub use lz4_flex::block::get_maximum_output_size as max_compressed_len;
 use lz4_flex::block::{self, DecompressError};

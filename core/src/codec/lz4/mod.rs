@@ -1,8 +1,20 @@
 //! Raw LZ4 blocks: no frame and no size prefix.
 //!
-//! The feature `tuned` selects our own kernels, and its absence lz4_flex's all-safe ones. They
-//! compress to different bytes, but read the same payloads and refuse the rest alike.
+//! With the feature `tuned` these are tightwire's own kernels, and without it those of lz4_flex,
+//! which use no `unsafe`. The two compress to different bytes, but they accept the same blocks and
+//! return the same errors.
+//!
+//! ```
+//! use std::mem::MaybeUninit;
+//! use tightwire::lz4;
+//!
+//! let mut room = vec![MaybeUninit::uninit(); lz4::max_compressed_len(100)];
+//! let block = lz4::compress(&[7; 100], &mut room);
+//! assert_eq!(lz4::decompress(block, &mut [MaybeUninit::uninit(); 100])?, [7; 100]);
+//! # Ok::<(), lz4::Malformed>(())
+//! ```
 
+mod cut;
 #[cfg(not(feature = "tuned"))]
 mod flex;
 #[cfg(feature = "tuned")]
@@ -13,22 +25,25 @@ use flex as kernels;
 #[cfg(feature = "tuned")]
 use tuned as kernels;
 
+pub(crate) use cut::describe_cut;
+
 use crate::buffer::Uninit;
 
 /// Why a payload is not an LZ4 block of the expected size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Malformed {
     /// The payload ends inside a sequence, or with a match.
-    #[error("it ends before its last literals do")]
+    #[error("the block ends before its last sequence is complete")]
     Cut,
-    /// A match copies from itself.
+    /// A match has the offset 0, which the format forbids.
     #[error("a match has the offset 0")]
     ZeroOffset,
     /// A match copies from before the first byte.
     #[error("a match reaches back before the start of the block")]
     OffsetBeforeStart,
     /// The payload holds more than the output has room for.
-    #[error("it holds more than its raw size")]
+    #[error("the block holds more than the output has room for")]
     Overflow,
 }
 
@@ -54,6 +69,10 @@ pub fn compress<'a>(raw: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
 }
 
 /// Decompresses `payload` into the start of `out` and returns that part.
+///
+/// # Errors
+///
+/// [`Malformed`] if `payload` is not an LZ4 block, or if its content does not fit in `out`.
 pub fn decompress<'a>(payload: &[u8], out: &'a mut Uninit) -> Result<&'a mut [u8], Malformed> {
     kernels::decompress(payload, out)
 }

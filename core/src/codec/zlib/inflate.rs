@@ -1,4 +1,4 @@
-//! Inflates up to a limit, taking memory only as the content turns up.
+//! Inflates up to a limit, allocating only as output is produced.
 
 use alloc::vec::Vec;
 
@@ -12,7 +12,8 @@ const FIRST_RATIO: usize = 16;
 /// The most room to touch at a time, so that a generous guess costs only address space.
 const STEP: usize = 256 << 10;
 
-/// Room past the limit. It shows an overrun, and lets zlib's fast loop run to the last byte.
+/// Room past the limit, so that content over the limit is noticed, and so that zlib's fast loop can
+/// run to the last byte.
 const SLACK: usize = 320;
 
 /// What surrounds the deflate data.
@@ -40,7 +41,7 @@ pub(crate) enum Stop {
     OutOfMemory,
 }
 
-/// All that could be read of a stream.
+/// The part of a stream that could be read, and why reading stopped.
 #[derive(Debug)]
 pub(crate) struct Inflated {
     /// The content before the stop, and never more than the limit.
@@ -82,7 +83,7 @@ pub(crate) fn inflate(input: &[u8], wrapper: Wrapper, limit: usize) -> Inflated 
     Inflated { content, consumed, stop }
 }
 
-/// Whether the zlib stream at the start of `input` is sound and fills `out` exactly.
+/// Whether the zlib stream at the start of `input` is valid and fills `out` exactly.
 pub(crate) fn inflate_exactly(input: &[u8], out: &mut [u8]) -> bool {
     let mut stream = Inflate::new(true, MAX_WINDOW_BITS);
     stream.decompress(input, out, InflateFlush::Finish) == Ok(Status::StreamEnd)

@@ -7,7 +7,7 @@ const SKIPPABLE_MAGICS: core::ops::RangeInclusive<u64> = 0x184D_2A50..=0x184D_2A
 const RESERVED_BIT: u64 = 8;
 const MAX_BLOCK_CONTENT: u64 = 128 << 10;
 
-/// What the headers say of the content.
+/// The size of the content, as far as the frame and block headers tell it.
 pub(super) struct Sizes {
     at_most: u64,
     /// The content size, unless a frame omits it.
@@ -16,7 +16,7 @@ pub(super) struct Sizes {
 
 const EMPTY: Sizes = Sizes { at_most: 0, stated: Some(0) };
 
-/// The most that `payload` can decode to, or `None` if it is not a run of whole frames.
+/// The most that `payload` can decode to, or `None` if it does not consist of complete frames.
 pub(crate) fn max_decompressed_len(payload: &[u8]) -> Option<u64> {
     Some(sizes(payload)?.at_most)
 }

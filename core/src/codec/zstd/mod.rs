@@ -18,8 +18,8 @@ pub(crate) fn decompress<'a>(
     out: &'a mut Uninit,
 ) -> Result<&'a mut [u8], Malformed> {
     let room = out.len() as u64;
-    // The two libraries meet a frame's faults in different orders. Going by the size that the
-    // frames state gives the same error with either.
+    // The two libraries check a frame in different orders, so they can fail differently on the same
+    // payload. Choosing the error from the size that the frames state makes them agree.
     codec::decompress(payload, out).map_err(|fault| {
         match (fault, bound::sizes(payload).and_then(|sizes| sizes.stated)) {
             (_, Some(stated)) if stated > room => Malformed::Overflow,
@@ -33,7 +33,7 @@ pub(crate) fn decompress<'a>(
 
 /// Why a payload is not ZSTD of the expected size.
 pub(crate) enum Malformed {
-    /// It holds more than the output has room for.
+    /// The payload holds more than the output has room for.
     Overflow,
     Invalid(String),
     /// There is no memory for the decoder or its window.

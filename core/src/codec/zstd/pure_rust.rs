@@ -33,7 +33,7 @@ pub(crate) fn decompress<'a>(
 }
 
 /// ruzstd panics if its window cannot grow, which is a real risk in wasm's 4 GiB. The window
-/// doubles as it fills, and holds at most a few rounds more than the output.
+/// doubles as it fills, and is at most a few [`ROUND`]s larger than the output.
 fn check_room_for_window(raw_len: usize) -> Result<(), Malformed> {
     let largest = (raw_len + 4 * ROUND).next_power_of_two();
     let mut room = Vec::<u8>::new();
@@ -42,7 +42,7 @@ fn check_room_for_window(raw_len: usize) -> Result<(), Malformed> {
     Ok(())
 }
 
-/// ruzstd's own `decode_all` checks neither the frame's checksum nor its content size.
+/// Decodes one frame. ruzstd's own `decode_all` checks neither the checksum nor the content size.
 fn take_frame(payload: &mut &[u8], out: &mut [u8]) -> Result<usize, Malformed> {
     let stated = bound::take_frame(&mut &**payload).and_then(|sizes| sizes.stated);
     // A fresh decoder grows with the content. A reused one allocates the window that a frame claims.
@@ -60,7 +60,8 @@ fn take_frame(payload: &mut &[u8], out: &mut [u8]) -> Result<usize, Malformed> {
         Err(_) => return Err(invalid("the frame's header is damaged or unsupported")),
     }
 
-    // The decoder holds its window back until the end, so bound what it has taken in, too.
+    // The decoder keeps a whole window of output to itself until the frame ends. Limiting the
+    // rounds stops an oversized frame even if it has returned no output yet.
     let mut written = 0;
     let mut rounds_left = out.len() / ROUND + 2;
     while !decoder.is_finished() {
@@ -83,6 +84,7 @@ fn take_frame(payload: &mut &[u8], out: &mut [u8]) -> Result<usize, Malformed> {
     Ok(written)
 }
 
+/// How much output to ask the decoder for at a time.
 const ROUND: usize = 128 << 10;
 
 /// ruzstd's own messages name its internals, and would add kilobytes to the wasm file.

@@ -12,10 +12,10 @@ use crate::{Error, ErrorCode, Result};
 const OUTPUT_TOO_SMALL: usize =
     (ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize).wrapping_neg();
 
-/// High levels take hundreds of megabytes, which a thread should not hold on to.
+/// A larger context is not kept for reuse: at high levels one takes hundreds of megabytes.
 const MAX_SPARE_SIZE: usize = 2 << 20;
 
-/// Setting up a context takes longer than a small block does, so each thread keeps its last.
+/// The contexts that a thread used last. Creating one takes longer than coding a small block.
 #[derive(Default)]
 struct Spare {
     encoder: Option<CCtx<'static>>,

@@ -3,5 +3,5 @@
 mod compress;
 mod decompress;
 
-pub use compress::{Encoded, compress};
-pub use decompress::{Verified, decompress};
+pub use compress::{Encoded, compress, compress_into};
+pub use decompress::{Verified, decompress, decompress_into};

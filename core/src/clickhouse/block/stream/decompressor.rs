@@ -5,7 +5,7 @@ use core::mem;
 
 use crate::clickhouse::block::fault::Fault;
 use crate::clickhouse::block::layout::{Block, Header};
-use crate::clickhouse::block::{DEFAULT_BLOCK_SIZE, DecompressOptions, Verified};
+use crate::clickhouse::block::{DEFAULT_BLOCK_SIZE, DecompressOptions, decompress_into};
 use crate::{Error, ErrorCode, Result, buffer, parallel};
 
 /// Decompresses a body that comes in chunks, about one block per thread at a time.
@@ -158,8 +158,7 @@ impl Decompressor {
         // `batch_len` has applied the limit to each block.
         let unlimited = DecompressOptions { max_output: usize::MAX, ..self.options };
         while len > 0 {
-            let batch = &self.undecoded()[..len];
-            match Verified::new(batch, &unlimited).and_then(|body| body.append_to(out)) {
+            match decompress_into(&self.undecoded()[..len], &unlimited, out) {
                 Ok(()) => break,
                 Err(error) => match error.offset() {
                     // Deliver the valid blocks now. The next batch starts at the faulty one.

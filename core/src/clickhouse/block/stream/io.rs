@@ -9,24 +9,32 @@ use crate::{Result, buffer};
 /// Compresses what is written to it, in memory bounded by the block size times the threads.
 ///
 /// Call [`finish`](Self::finish) at the end. Dropping the writer writes nothing more, so that an
-/// early return does not round off half a body.
+/// early return does not make half of the data look like a complete body.
 #[derive(Debug)]
 pub struct Writer<W> {
     sink: W,
     compressor: Compressor,
     batch: Vec<u8>,
-    /// The sink may have taken part of a block, so nothing can follow.
+    /// Set once the sink has failed. It may have taken part of a block, so nothing can follow.
     sink_failure: Option<io::ErrorKind>,
 }
 
 impl<W: Write> Writer<W> {
-    /// Fails if an option is out of range.
+    /// A writer that sends its blocks to `sink`.
+    ///
+    /// # Errors
+    ///
+    /// `INVALID_ARGUMENT` if an option is out of range.
     pub fn new(sink: W, options: &CompressOptions) -> Result<Self> {
         let compressor = Compressor::new(options)?;
         Ok(Self { sink, compressor, batch: Vec::new(), sink_failure: None })
     }
 
     /// Writes the last block and returns the sink.
+    ///
+    /// # Errors
+    ///
+    /// Those of the sink and of [`Compressor::flush`], or the error of an earlier write.
     pub fn finish(mut self) -> io::Result<W> {
         self.flush()?;
         Ok(self.sink)
@@ -48,7 +56,7 @@ impl<W: Write> Writer<W> {
 
 impl<W: Write> Write for Writer<W> {
     fn write(&mut self, data: &[u8]) -> io::Result<usize> {
-        self.send(&[])?;
+        self.send(&[])?; // Fails if an earlier write did.
         if self.batch.len() == self.compressor.batch_size() {
             self.write_batch()?;
         }
@@ -77,14 +85,18 @@ pub struct Reader<R> {
 }
 
 impl<R: Read> Reader<R> {
-    /// Fails if an option is out of range.
+    /// A reader that takes its blocks from `source`.
+    ///
+    /// # Errors
+    ///
+    /// `INVALID_ARGUMENT` if an option is out of range.
     pub fn new(source: R, options: &DecompressOptions) -> Result<Self> {
         let decompressor = Decompressor::new(options)?;
         let chunk = alloc::vec![0; decompressor.batch_size()];
         Ok(Self { source, decompressor, chunk })
     }
 
-    /// Returns the source, which may have been read ahead.
+    /// Returns the source. The reader may have taken more from it than it has decoded.
     pub fn into_inner(self) -> R {
         self.source
     }

@@ -1,6 +1,6 @@
-//! Copies that run past their end, so that they take few branches.
+//! Copies that write more bytes than asked for ("wild copies"), so that they need few branches.
 //!
-//! They also carry along bytes that nothing has written yet, but never look at those.
+//! The extra bytes may be uninitialised. They are only moved, and never read as values.
 
 /// The most that a copy runs past its end.
 pub const WIDEST: usize = 64;
@@ -11,7 +11,7 @@ const WORD: usize = size_of::<u64>();
 ///
 /// # Safety
 ///
-/// Both must be in bounds.
+/// Both ranges must be in bounds.
 #[inline(always)]
 pub unsafe fn fixed<const N: usize>(from: *const u8, to: *mut u8) {
     // SAFETY: the caller's promise.
@@ -27,7 +27,8 @@ pub unsafe fn fixed<const N: usize>(from: *const u8, to: *mut u8) {
 pub unsafe fn in_steps<const STEP: usize>(from: *const u8, to: *mut u8, len: usize) {
     // SAFETY: no step starts beyond `len`.
     unsafe {
-        // The first is apart, or the compiler's set-up for an unrolled loop would come before it.
+        // The first step is outside the loop. Most copies need only that one, and so skip the
+        // set-up that the compiler adds when it unrolls the loop.
         fixed::<STEP>(from, to);
         let mut done = STEP;
         while done < len {
@@ -57,8 +58,8 @@ pub unsafe fn repeat(to: *mut u8, offset: usize, len: usize) {
     }
 }
 
-/// For each period below a word: the factor that repeats it through a word, and the length of the
-/// whole periods in that.
+/// Indexed by the length of a pattern that is shorter than a word: the multiplier that repeats the
+/// pattern across a word, and how many bytes of that word are complete repeats.
 const PERIODS: [(u64, usize); WORD] = [
     (0, 0),
     (0x0101_0101_0101_0101, 8),
@@ -70,6 +71,8 @@ const PERIODS: [(u64, usize); WORD] = [
     (0x0100_0000_0000_0001, 7),
 ];
 
+/// Repeats the last `period` bytes by building a word of them and storing that over and over.
+///
 /// # Safety
 ///
 /// As for [`repeat`], and `period < WORD`.

@@ -1,5 +1,5 @@
-//! Decompresses a block. The fast decoder takes the common sequences, and the exact one here takes
-//! those that are very long, near an end of either buffer, or faulty.
+//! Decompresses a block. `fast_decoder` handles the common sequences. The bounds-checked code here
+//! handles those that are very long, near an end of either buffer, or faulty.
 
 use super::{FULL_BYTE, FULL_NIBBLE, MIN_MATCH, fast_decoder};
 use crate::buffer::{self, Uninit};
@@ -7,10 +7,10 @@ use crate::codec::lz4::Malformed;
 
 #[inline(always)]
 pub fn decode<'a>(mut input: &[u8], out: &'a mut Uninit) -> Result<&'a mut [u8], Malformed> {
-    // Where a block shrank by less than half, matches are too short to repay the wider copy.
+    // A block that shrank by less than half has short matches, for which a narrow copy is faster.
     let long_matches = input.len() < out.len() / 2;
     let mut written = 0;
-    // The checks are in lz4_flex's order, so that both name the same fault where there are two.
+    // The checks are in lz4_flex's order, so that both report the same fault if a block has two.
     loop {
         // SAFETY: the first `written` bytes are initialised, as explained at the end.
         (input, written) = unsafe {
@@ -52,7 +52,8 @@ fn take_byte(input: &mut &[u8]) -> Result<u8, Malformed> {
     input.split_off_first().copied().ok_or(Malformed::Cut)
 }
 
-/// The length that `nibble` begins. It saturates, since no buffer is that long.
+/// Reads the length that starts in a token's `nibble`. The sum saturates, which is safe because no
+/// buffer is `usize::MAX` long.
 #[inline(always)]
 fn take_length(input: &mut &[u8], nibble: usize) -> Result<usize, Malformed> {
     if nibble < FULL_NIBBLE {
@@ -64,7 +65,7 @@ fn take_length(input: &mut &[u8], nibble: usize) -> Result<usize, Malformed> {
     Ok(full.saturating_mul(FULL_BYTE).saturating_add(FULL_NIBBLE + last))
 }
 
-/// Fills `span` with repeats of its first `period` bytes, doubling them with each copy.
+/// Fills `span` with repeats of its first `period` bytes, doubling the filled part with each copy.
 fn repeat(span: &mut Uninit, period: usize) {
     if period == 1 {
         return span.fill(span[0]);

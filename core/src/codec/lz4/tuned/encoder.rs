@@ -1,8 +1,9 @@
-//! Compresses a block greedily, stretch by stretch.
+//! Compresses a block greedily, in stretches of up to 4 KiB.
 //!
-//! In rows of data, matches are long, and one that is noticed a byte late is still found whole by
-//! looking back. So after a stretch whose matches saved much, the next one tests only every second
-//! or third position. Like every choice here, that depends on the data alone, never on the machine.
+//! In rows of data, matches are long, and a match that is noticed a byte late can be extended
+//! backward to its real start. So after a stretch with long matches, the next stretch is searched
+//! sparsely: only every second or third position is tested. Every such choice depends on the data
+//! alone, so the output is the same on all machines.
 
 use core::mem::MaybeUninit;
 
@@ -18,7 +19,7 @@ const PROBES: usize = 4;
 /// The distance between two tested positions in a dense search.
 const DENSE: usize = 1;
 
-/// What to trade for speed.
+/// The settings that trade output size for speed.
 struct Tuning {
     /// The bits at a position that are hashed. A wide key overlooks matches that save little.
     key_bits: u32,
@@ -36,7 +37,7 @@ pub fn encode<'a>(raw: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
     }
 }
 
-/// Keeps each search in a function of its own: sharing one slows them.
+/// Not inlined, because the variants run slower when they share one function.
 #[inline(never)]
 fn run<'a, const SMALL: bool, const SPARSE: usize>(
     raw: &[u8],
@@ -68,7 +69,7 @@ fn encode_with<'a, const SMALL: bool, const SPARSE: usize>(
             encoder.stretch::<PROBES, DENSE>()
         };
     }
-    // The last few positions, one at a time.
+    // Search the last few positions one at a time, since a whole group no longer fits.
     encoder.stretch::<1, DENSE>();
     encoder.writer.finish()
 }

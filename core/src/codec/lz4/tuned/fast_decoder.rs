@@ -1,7 +1,7 @@
 //! Decodes common sequences with copies of fixed width.
 //!
-//! It reports no fault. It stops before any sequence that it is not sure of, and whatever it wrote
-//! of that one does not count.
+//! It reports no errors. It stops before any sequence that is unusual or faulty, and `decoder` then
+//! decodes that sequence from its start.
 
 use core::hint::{black_box, select_unpredictable};
 
@@ -9,16 +9,18 @@ use super::copy::{self, WIDEST};
 use super::{FULL_BYTE, FULL_NIBBLE, MIN_MATCH};
 use crate::buffer::Uninit;
 
-/// The width in which literals are copied if the token holds their length, and if it does not.
+/// The width of the copy for literals whose length fits in the token.
 const NARROW: usize = 16;
+/// The width of each copy for longer literals.
 const WIDE: usize = 32;
 /// What is read after the literals: the offset, a length byte and the next token.
 const TRAILER: usize = 4;
-/// What a sequence may touch if its literals and its match take one copy each.
+/// The bytes that a sequence may touch in each buffer if its literals and match take one copy each.
 const INPUT_MARGIN: usize = 1 + NARROW + TRAILER;
 const OUTPUT_MARGIN: usize = NARROW + WIDEST;
 
-/// Decodes sequences from `input` to `out[written..]`. Returns what is left and the new `written`.
+/// Decodes sequences from `input` to `out[written..]`. Returns the remaining input and the new
+/// `written`.
 /// A match of up to `MATCH_WIDTH` bytes takes one copy and no branch on its length.
 ///
 /// # Safety
@@ -37,7 +39,7 @@ pub unsafe fn decode_common<'a, const MATCH_WIDTH: usize>(
     let (read, write) = (input.as_ptr_range(), out.as_mut_ptr_range());
     let bounds =
         Bounds { input_end: read.end, out_start: write.start.cast(), out_end: write.end.cast() };
-    // Hidden, or the compiler carries tokens as bytes, and widening them slows every sequence.
+    // Without `black_box`, the compiler keeps the token as a byte and widens it in every sequence.
     let token = black_box(usize::from(input[0]));
     // SAFETY: both buffers are longer than their margins. The cursor starts inside them, and `step`
     // is only called with the margins left, and leaves it inside them.
@@ -63,8 +65,8 @@ struct Bounds {
 /// The start of a sequence.
 #[derive(Clone, Copy)]
 struct Cursor {
-    /// The byte at `read`. Each token is found through the one before it, and that chain sets the
-    /// pace, so it is loaded as early and in as few steps as can be.
+    /// The byte at `read`. The address of each token depends on the token before it. That chain
+    /// limits the speed, so the token is loaded as early, and in as few steps, as possible.
     token: usize,
     read: *const u8,
     write: *mut u8,
@@ -80,7 +82,8 @@ impl Cursor {
     unsafe fn step<const MATCH_WIDTH: usize>(self, bounds: &Bounds) -> Option<Self> {
         let Self { token, read, write } = self;
 
-        // `base` is `read`, moved past as many bytes as the token's nibbles do not count.
+        // `base` is `read` plus the length byte and the extra literals of a long run. From `base`,
+        // the token alone says where the trailer is, whether the run is short or long.
         // SAFETY: the margins cover a narrow copy, and for a longer one, room is checked first.
         // Either way, `TRAILER` bytes are left after the literals, and `WIDEST` in the output.
         let (base, write) = unsafe {
@@ -104,7 +107,8 @@ impl Cursor {
         // SAFETY: these are the `TRAILER` bytes.
         let (offset, more, read, next_token) = unsafe {
             let trailer = base.add(1 + (token >> 4));
-            // The 1 carries out of a full match nibble, and so counts that nibble's length byte.
+            // If the match nibble is 15, adding 1 carries into the literal nibble, which skips the
+            // match's length byte without a branch.
             let next = base.add(3 + ((token + 1) >> 4));
             (usize::from(u16::from_le_bytes(*trailer.cast())), *trailer.add(2), next, *next)
         };

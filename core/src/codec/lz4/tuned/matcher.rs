@@ -12,17 +12,17 @@ const LAST_LITERALS: usize = 5;
 /// The first offset that is too large for the format.
 const WINDOW: usize = 1 << 16;
 /// After this many groups without a match, the search skips ahead, and further each time.
-const PATIENCE: usize = 48;
+const SKIP_TRIGGER: usize = 48;
 const PREFETCH_DISTANCE: usize = 8192;
 const CACHE_LINE: usize = 64;
 const WORD: usize = size_of::<u64>();
 /// 2^64 divided by the golden ratio, which spreads keys evenly over the top bits of a product.
-const SCATTER: u64 = 0x9E37_79B9_7F4A_7C15;
+const HASH_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 /// A table of 16 KiB leaves room for the data in a first-level cache.
 const SLOT_BITS: u32 = 13;
 
-/// Positions modulo [`WINDOW`]. One that is too old stands for a nearer one, which is still inside
-/// the block, so the search need not check their age.
+/// Positions modulo [`WINDOW`]. An entry that is older than the window is read as a nearer position.
+/// That one is also inside the block and its bytes are compared, so entries need no age check.
 pub type Table = [u16; 1 << SLOT_BITS];
 
 /// The bytes `start..end`, at least [`MIN_MATCH`] of them, repeat those `offset` before them.
@@ -33,7 +33,7 @@ pub struct Match {
     pub offset: usize,
 }
 
-/// `SMALL` is for a block that fits in the window, so that positions need no unwrapping.
+/// `SMALL` is for a block that fits in the window, where the table holds positions exactly.
 pub struct Matcher<'a, const SMALL: bool> {
     raw: &'a [u8],
     table: &'a mut Table,
@@ -48,15 +48,15 @@ impl<'a, const SMALL: bool> Matcher<'a, SMALL> {
     #[inline(always)]
     pub fn new(raw: &'a [u8], table: &'a mut MaybeUninit<Table>, key_bits: u32) -> Self {
         assert!(!SMALL || raw.len() <= WINDOW);
-        // The multiplier's low zeros push the rest of a word out of the product.
+        // The multiplier ends in zero bits, so only the low `key_bits` of a word affect the hash.
         let unused = u64::BITS - key_bits;
-        let multiplier = (SCATTER >> unused | 1) << unused;
+        let multiplier = (HASH_MULTIPLIER >> unused | 1) << unused;
         // Every slot starts at position 0, which has nothing before it to match.
         let table = table.write([0; 1 << SLOT_BITS]);
         Self { raw, table, multiplier, at: 1, last_match_end: 0 }
     }
 
-    /// The next match. Tests every `STRIDE`th position, in groups of `PROBES`, and gives up when a
+    /// Finds the next match. Tests every `STRIDE`th position, in groups of `PROBES`, and gives up when a
     /// whole group no longer fits in the block.
     #[inline(always)]
     pub fn next<const PROBES: usize, const STRIDE: usize>(&mut self) -> Option<Match> {
@@ -74,8 +74,8 @@ impl<'a, const SMALL: bool> Matcher<'a, SMALL> {
                 None => {
                     misses += 1;
                     self.at += group;
-                    if misses > PATIENCE {
-                        self.skip((misses - PATIENCE) / 2);
+                    if misses > SKIP_TRIGGER {
+                        self.skip((misses - SKIP_TRIGGER) / 2);
                     }
                 }
             }
@@ -95,18 +95,20 @@ impl<'a, const SMALL: bool> Matcher<'a, SMALL> {
         Some(Match { start, end, offset })
     }
 
-    /// Hurries through data that does not compress.
+    /// Skips `len` positions of data that does not compress.
     #[inline(always)]
     fn skip(&mut self, len: usize) {
         self.at += len;
-        // The processor cannot foresee these jumps, and all of it will be copied as literals.
+        // Prefetch, because the processor cannot predict these jumps, and the skipped bytes will
+        // still be copied as literals.
         let ahead = self.raw.as_ptr().wrapping_add(self.at + PREFETCH_DISTANCE);
         for line in 0..len / CACHE_LINE + 1 {
             simd::prefetch(ahead.wrapping_add(line * CACHE_LINE));
         }
     }
 
-    /// Remembers a group's positions, up to the first that matches. Returns that and its offset.
+    /// Adds a group's positions to the table, up to the first that matches. Returns that position
+    /// and the offset of its match.
     ///
     /// # Safety
     ///
@@ -143,7 +145,7 @@ impl<'a, const SMALL: bool> Matcher<'a, SMALL> {
         if SMALL { at - earlier } else { (earlier.wrapping_sub(at) | !(WINDOW - 1)).wrapping_neg() }
     }
 
-    /// Where the match at `hit` starts. One word back finds nearly all that a loop would.
+    /// Extends the match at `hit` backward by up to one word. A loop would rarely find more.
     ///
     /// # Safety
     ///
@@ -158,7 +160,7 @@ impl<'a, const SMALL: bool> Matcher<'a, SMALL> {
         self.last_match_end.max(hit - different.leading_zeros() as usize / 8)
     }
 
-    /// Where the match at `hit` ends.
+    /// Extends the match at `hit` forward, and returns its end.
     ///
     /// # Safety
     ///
@@ -167,7 +169,7 @@ impl<'a, const SMALL: bool> Matcher<'a, SMALL> {
     unsafe fn end_of<const STRIDE: usize>(&self, hit: usize, offset: usize) -> usize {
         let limit = self.raw.len() - LAST_LITERALS;
         let mut end = hit + MIN_MATCH;
-        // A dense search expects short matches, and a word answers sooner than a vector.
+        // A dense search expects short matches, for which comparing a word is faster than a vector.
         if STRIDE == 1 && end + WORD <= limit {
             // SAFETY: both words lie between the start of the block and `limit`.
             let different = unsafe { self.word(end) ^ self.word(end - offset) };

@@ -1,15 +1,16 @@
-//! Our own kernels. A block is a run of sequences, of which the last stops after its literals:
+//! tightwire's own LZ4 kernels. A block is a run of sequences. The last one has no match, and so
+//! ends after its literals:
 //!
 //! ```text
-//! token      a nibble each for the literal length and the match length less 4
+//! token      a nibble each for the literal length and the match length minus 4
 //! length...  if the nibble is 15: bytes to add to it, up to the first that is not 255
 //! literals
 //! offset     u16 LE: how far back the match starts
 //! length...  as above, for the match
 //! ```
 //!
-//! Most of the time of an LZ4 kernel goes to mispredicted branches on lengths. So these copy and
-//! compare in fixed widths, past the end of what is needed, wherever there is room to.
+//! An LZ4 kernel spends most of its time on mispredicted branches on lengths. So these kernels copy
+//! and compare a fixed number of bytes, more than is needed, wherever the buffers have room.
 
 #![allow(unsafe_code)]
 
@@ -40,8 +41,8 @@ pub fn decompress<'a>(payload: &[u8], out: &'a mut Uninit) -> Result<&'a mut [u8
     )
 }
 
-/// Runs `kernel`, compiled a second time for AVX2 if the processor has it. That reaches only what
-/// is inlined here, which is why the kernels insist on it throughout.
+/// Runs a copy of `kernel` that is compiled for AVX2 if the processor has it, and the plain copy
+/// otherwise. Only inlined code is compiled twice, which is why the kernels are `inline(always)`.
 #[inline(always)]
 fn for_this_processor<T>(kernel: impl FnOnce() -> T) -> T {
     #[cfg(all(target_arch = "x86_64", feature = "std", not(feature = "force-portable")))]

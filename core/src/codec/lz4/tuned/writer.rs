@@ -1,4 +1,4 @@
-//! Writes sequences, with no check for room after the first.
+//! Writes sequences. The room for the worst case is checked once, at the start.
 //!
 //! A sequence spends three bytes on its token and offset, and its match saves at least four. The
 //! byte that is left pays for the first length byte of its literals, and a long match pays for its
@@ -38,7 +38,7 @@ impl<'raw, 'out> Writer<'raw, 'out> {
         self.written
     }
 
-    /// Writes the literals before `found`, and `found`.
+    /// Writes one sequence: the literals before `found`, and then the match itself.
     ///
     /// # Safety
     ///
@@ -46,8 +46,8 @@ impl<'raw, 'out> Writer<'raw, 'out> {
     #[inline(always)]
     pub unsafe fn push(&mut self, found: Match) {
         let (literal_len, match_len) = self.lengths(found);
-        // SAFETY: the literals are in `raw`. `new` saw room for any run of sequences, and for a
-        // wide copy beyond it.
+        // SAFETY: the literals are in `raw`. `new` checked that `out` has room for the worst case,
+        // and for a wide copy beyond it.
         unsafe {
             self.put(&[token(literal_len, match_len)], 1);
             if literal_len <= WIDE && self.consumed + WIDE <= self.raw.len() {
@@ -104,7 +104,7 @@ impl<'raw, 'out> Writer<'raw, 'out> {
         (found.start - self.consumed, found.end - found.start - MIN_MATCH)
     }
 
-    /// Writes what the token cannot hold of `length`, which may be nothing.
+    /// Writes the length bytes that follow a token. A length below 15 has none.
     ///
     /// # Safety
     ///
@@ -130,7 +130,7 @@ impl<'raw, 'out> Writer<'raw, 'out> {
         unsafe { self.put(self.raw.get_unchecked(self.consumed..self.consumed + width), keep) }
     }
 
-    /// Writes all of `bytes` but keeps only the first `keep`, which takes no branch.
+    /// Writes all of `bytes` but advances only by `keep`. This avoids a branch on the length.
     ///
     /// # Safety
     ///

@@ -1,4 +1,4 @@
-//! Huffman codes, from counts to bits.
+//! Builds Huffman codes from symbol counts, and writes symbols in them.
 
 use alloc::vec::Vec;
 
@@ -17,7 +17,7 @@ pub(super) fn bits(counts: &[u16], lengths: &[u8]) -> u32 {
     counts.iter().zip(lengths).map(|(&count, &len)| u32::from(count) * u32::from(len)).sum()
 }
 
-/// A leaf or a fork of the tree.
+/// A leaf or an inner node of the tree.
 #[derive(Clone, Copy, Default)]
 struct Node {
     weight: u32,
@@ -26,7 +26,7 @@ struct Node {
 }
 
 fn fill_lengths(counts: &[u16], max_len: u8, lengths: &mut [u8]) {
-    // A count above its symbol, so that sorting numbers puts the rarest first.
+    // A leaf has its count in the high half and its symbol in the low, so the rarest sorts first.
     let mut leaves = Vec::with_capacity(counts.len());
     let used = (0u32..).zip(counts).filter(|&(_, &count)| count > 0);
     leaves.extend(used.map(|(symbol, &count)| u32::from(count) << 16 | symbol));
@@ -36,7 +36,7 @@ fn fill_lengths(counts: &[u16], max_len: u8, lengths: &mut [u8]) {
     }
     leaves.sort_unstable();
 
-    // A tree that is too deep is rare, and coarser weights make it shallower.
+    // If the tree is too deep, which is rare, halve the weights and build it again.
     for coarseness in 0.. {
         let nodes = tree(leaves.iter().map(|leaf| (leaf >> 16 >> coarseness).max(1)));
         if nodes.iter().all(|node| node.depth <= max_len) {
@@ -48,18 +48,19 @@ fn fill_lengths(counts: &[u16], max_len: u8, lengths: &mut [u8]) {
     }
 }
 
-/// The leaves, then the forks. Both come in order of weight, so the lightest heads one of the two.
+/// Returns the leaves and then the inner nodes. Both lists are in order of weight, so the lightest
+/// node that has no parent yet is at the front of one of them.
 fn tree(sorted_weights: impl ExactSizeIterator<Item = u32>) -> Vec<Node> {
     let leaf_count = sorted_weights.len();
     let mut nodes = Vec::with_capacity(2 * leaf_count);
     nodes.extend(sorted_weights.map(|weight| Node { weight, ..Node::default() }));
-    let (mut leaf, mut fork) = (0, leaf_count);
+    let (mut leaf, mut inner) = (0, leaf_count);
     for parent in leaf_count..2 * leaf_count - 1 {
         let mut weight = 0;
         for _ in 0..2 {
             let is_leaf =
-                leaf < leaf_count && (fork == parent || nodes[leaf].weight <= nodes[fork].weight);
-            let lightest = if is_leaf { &mut leaf } else { &mut fork };
+                leaf < leaf_count && (inner == parent || nodes[leaf].weight <= nodes[inner].weight);
+            let lightest = if is_leaf { &mut leaf } else { &mut inner };
             weight += nodes[*lightest].weight;
             nodes[*lightest].parent = parent as u16;
             *lightest += 1;
@@ -75,7 +76,7 @@ fn tree(sorted_weights: impl ExactSizeIterator<Item = u32>) -> Vec<Node> {
 /// The canonical code for some lengths.
 pub(super) struct Code<'a, const N: usize> {
     lengths: &'a [u8; N],
-    /// Reversed, since a code is sent from its highest bit.
+    /// The code words with their bits reversed, since deflate sends a word's highest bit first.
     words: [u16; N],
 }
 
@@ -98,7 +99,7 @@ fn fill_words(lengths: &[u8], words: &mut [u16]) {
     for &len in lengths.iter().filter(|&&len| len > 0) {
         next[usize::from(len)] += 1;
     }
-    // Turns the number of words of each length into the first of them.
+    // Replace the count for each length with the first code word of that length.
     let mut first = 0;
     for slot in &mut next {
         first = (first + core::mem::replace(slot, first)) << 1;

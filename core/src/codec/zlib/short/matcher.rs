@@ -1,11 +1,12 @@
-//! Finds repeats through hash chains, looking one byte ahead before it settles on a short one.
+//! Finds matches through hash chains. Matching is lazy: a short match is dropped if a longer one
+//! starts at the next byte.
 
 use alloc::vec;
 use alloc::vec::Vec;
 
 pub(super) const MAX_MATCH: usize = 258;
 
-/// The bytes that are read to hash a place.
+/// The bytes that are read to hash a position.
 const WORD_LEN: usize = 4;
 
 /// Up to this length a block mostly gets the fixed code, whose literals take a whole byte.
@@ -14,10 +15,10 @@ const FIXED_CODE_LEN: usize = 128;
 /// A match this long is taken without looking ahead.
 const GOOD_MATCH: u16 = 16;
 
-/// The most earlier places to try for one match.
+/// The most earlier positions to try for one match.
 const MAX_TRIES: usize = 64;
 
-const NO_PLACE: u16 = u16::MAX;
+const NO_POSITION: u16 = u16::MAX;
 
 #[derive(Clone, Copy)]
 pub(super) struct Match {
@@ -31,13 +32,13 @@ pub(super) fn find_matches(data: &[u8]) -> Vec<Match> {
     let min_len = shortest_useful_match(data);
     let mut chains = Chains::new(data, min_len);
     let mut matches = Vec::with_capacity(data.len() / 16);
-    let places = data.len().saturating_sub(WORD_LEN - 1);
+    let positions = data.len().saturating_sub(WORD_LEN - 1);
     let mut at = 0;
-    while at < places {
+    while at < positions {
         let found = chains.search(at, min_len);
         at += 1;
         let Some(mut best) = found else { continue };
-        while best.len < GOOD_MATCH && at < places {
+        while best.len < GOOD_MATCH && at < positions {
             let longer = chains.search(at, usize::from(best.len) + 1);
             at += 1;
             let Some(longer) = longer else { break };
@@ -45,7 +46,7 @@ pub(super) fn find_matches(data: &[u8]) -> Vec<Match> {
         }
         matches.push(best);
         let end = usize::from(best.start + best.len);
-        for inside in at..end.min(places) {
+        for inside in at..end.min(positions) {
             chains.insert(inside);
         }
         at = end;
@@ -53,14 +54,14 @@ pub(super) fn find_matches(data: &[u8]) -> Vec<Match> {
     matches
 }
 
-/// Three literals of ASCII text cost less than a match. Those of other data often cost more.
+/// In ASCII text, three literals take fewer bits than a match. In other data they often take more.
 fn shortest_useful_match(data: &[u8]) -> usize {
-    // Without an early exit, many bytes are checked at a time.
+    // `fold` has no early exit, unlike `all`, so the compiler can vectorise it.
     let is_text = data.iter().fold(true, |text, byte| text & matches!(byte, b'\t'..=b'~'));
     if is_text && data.len() > FIXED_CODE_LEN { 4 } else { 3 }
 }
 
-/// The places at which each hash of a match's first bytes was seen, the latest first.
+/// The positions at which each hash of a match's first bytes was seen, the latest first.
 struct Chains<'a> {
     data: &'a [u8],
     multiplier: u32,
@@ -71,15 +72,15 @@ struct Chains<'a> {
 
 impl<'a> Chains<'a> {
     fn new(data: &'a [u8], hashed_len: usize) -> Self {
-        // The shift pushes the bytes that do not count out of the product.
+        // After the shift, only the first `hashed_len` bytes of a word affect the hash.
         let multiplier = 0x9E37_79B1 << (8 * (WORD_LEN - hashed_len));
-        // A sparse table spares most bytes a search, and the branch that it would mispredict.
+        // In a mostly empty table, most positions have no chain to search, so the branch predicts well.
         let hash_bits = ((data.len() | 1).ilog2() + 4).min(15);
-        let (latest, previous) = (vec![NO_PLACE; 1 << hash_bits], vec![NO_PLACE; data.len()]);
+        let (latest, previous) = (vec![NO_POSITION; 1 << hash_bits], vec![NO_POSITION; data.len()]);
         Self { data, multiplier, hash_bits, latest, previous }
     }
 
-    /// Remembers `at`, and returns the last place with the same hash.
+    /// Remembers `at`, and returns the last position with the same hash.
     #[inline(always)]
     fn insert(&mut self, at: usize) -> u16 {
         let word = u32::from_le_bytes(self.data[at..at + WORD_LEN].try_into().expect("a word"));
@@ -93,7 +94,7 @@ impl<'a> Chains<'a> {
     #[inline(always)]
     fn search(&mut self, at: usize, min_len: usize) -> Option<Match> {
         match self.insert(at) {
-            NO_PLACE => None,
+            NO_POSITION => None,
             earlier => self.longest(at, earlier, min_len),
         }
     }
@@ -102,7 +103,7 @@ impl<'a> Chains<'a> {
         let wanted = &self.data[at..self.data.len().min(at + MAX_MATCH)];
         let mut best = None;
         for _ in 0..MAX_TRIES {
-            if earlier == NO_PLACE || min_len > wanted.len() {
+            if earlier == NO_POSITION || min_len > wanted.len() {
                 break;
             }
             let offered = &self.data[earlier.into()..];

@@ -15,7 +15,7 @@ use self::header::Header;
 use self::huffman::Code;
 use self::matcher::{MAX_MATCH, Match};
 
-/// Beyond this, set-up no longer matters and one block may not suit the whole input.
+/// For longer input, zlib-rs's set-up time no longer matters, and several blocks may be smaller.
 pub(super) const MAX_LEN: usize = 16 << 10;
 
 /// Literals, then the end of the block, then match lengths.
@@ -140,9 +140,10 @@ fn runs<'a>(
     })
 }
 
-/// The symbol for `value` in a series from `first`, whose ranges double every `1 << pace` symbols.
-fn ranged(first: u16, value: u16, pace: u32) -> Symbol {
-    let extra_bits = (value | 1).ilog2().saturating_sub(pace) as u8;
-    let number = first + (u16::from(extra_bits) << pace) + (value >> extra_bits);
+/// The length or distance symbol for `value`. The symbols start at `first`, and each group of
+/// `1 << group_bits` symbols has one extra bit more than the group before it.
+fn ranged(first: u16, value: u16, group_bits: u32) -> Symbol {
+    let extra_bits = (value | 1).ilog2().saturating_sub(group_bits) as u8;
+    let number = first + (u16::from(extra_bits) << group_bits) + (value >> extra_bits);
     Symbol { number, extra: value & ((1 << extra_bits) - 1), extra_bits }
 }
