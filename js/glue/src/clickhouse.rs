@@ -18,6 +18,9 @@ pub const OPERATIONS: Operations = &[
     ("Compressor.batchSize", |args| {
         state::with(args, |stream: &mut Compressor| Ok(stream.batch_size()))
     }),
+    ("Compressor.workLength", |args| {
+        state::with(args, |stream: &mut Compressor| Ok(stream.work_len(args.get("chunkLength")?)))
+    }),
     ("Compressor.compress", |args| {
         state::with(args, |stream: &mut Compressor| {
             body(stream.compress_parts(args.get("chunk")?)?)

@@ -1,5 +1,5 @@
-// What Node streams and Web streams share. Output is made only as it is asked for, so that a small
-// chunk that expands a thousandfold never has to fit in memory.
+// The compressor and decompressor behind both Node streams and Web streams. They produce output only
+// on demand, so the whole output of a chunk that expands a thousandfold is never in memory at once.
 
 import { type Bytes, lost, toOptions } from "../arguments.js";
 import { State } from "../backend.js";
@@ -11,35 +11,29 @@ import {
   DEFAULT_BLOCK_SIZE,
 } from "./options.js";
 
-/** Turns chunks into chunks. Take all that one call yields before making the next. */
+/** One direction of a stream. Consume all that one call yields before making the next call. */
 export interface Coder {
   write(chunk: Uint8Array): AsyncIterable<Bytes>;
   end(): AsyncIterable<Bytes> | Iterable<Bytes>;
   free(): void;
 }
 
-/** Below this, a trip to the thread pool costs more than the work. */
+/** For fewer bytes than this, a trip to the thread pool costs more than the work. */
 const ASYNC_FROM = 64 << 10;
 
 export class Compressor implements Coder {
   readonly #state: State<"clickhouse.Compressor">;
   readonly #batchSize: number;
-  readonly #blockSize: number;
-  #heldBack = 0;
 
   constructor(options?: CompressOptions) {
-    const args = toOptions(options, COMPRESS_OPTIONS);
-    this.#state = new State("clickhouse.Compressor", args);
+    this.#state = new State("clickhouse.Compressor", toOptions(options, COMPRESS_OPTIONS));
     this.#batchSize = this.#state.call("batchSize");
-    this.#blockSize = Number(args.blockSize ?? DEFAULT_BLOCK_SIZE);
   }
 
   async *write(data: Uint8Array): AsyncIterable<Bytes> {
     for (const chunk of slices(data, this.#batchSize)) {
-      const available = this.#heldBack + chunk.length;
-      this.#heldBack = available % this.#blockSize;
       const blocks =
-        available - this.#heldBack < ASYNC_FROM
+        this.#state.call("workLength", { chunkLength: chunk.length }) < ASYNC_FROM
           ? this.#state.call("compress", { chunk })
           : await this.#state.callAsync("compress", { chunk });
       if (blocks.length > 0) yield blocks;
@@ -47,7 +41,8 @@ export class Compressor implements Coder {
   }
 
   async *end(): AsyncIterable<Bytes> {
-    if (this.#heldBack > 0) yield await this.#state.callAsync("flush");
+    const block = await this.#state.callAsync("flush");
+    if (block.length > 0) yield block;
   }
 
   free(): void {
@@ -87,13 +82,13 @@ export class Demand {
   #isWanted = true;
   #wake: (() => void) | undefined;
 
-  /** The reader has room, or has left. */
+  /** Call this when the reader has room for more, or has cancelled. */
   signal(): void {
     this.#isWanted = true;
     this.#wake?.();
   }
 
-  /** Waits for room, and uses it up. */
+  /** Waits until the reader has room, and claims that room for one chunk. */
   async take(): Promise<void> {
     if (!this.#isWanted) await new Promise<void>((resolve) => (this.#wake = resolve));
     this.#isWanted = false;
@@ -103,7 +98,8 @@ export class Demand {
 function* slices(bytes: Uint8Array, size: number): Iterable<Uint8Array> {
   const { length } = bytes;
   for (let start = 0; start < length; start += size) {
-    // The writer's own code runs between slices. Without this, the rest would be dropped silently.
+    // The caller's code runs between slices and may shrink or transfer the buffer. Without this
+    // check, the rest of the chunk would be dropped silently.
     if (bytes.length < length) throw lost("a chunk that was still being written");
     yield bytes.subarray(start, Math.min(start + size, length));
   }

@@ -9,6 +9,7 @@ export interface ClickHouseOperations {
 
   "clickhouse.Compressor.new"(options: Arguments): Handle;
   "clickhouse.Compressor.batchSize"(): number;
+  "clickhouse.Compressor.workLength"(args: { chunkLength: number }): number;
   "clickhouse.Compressor.compress"(args: { chunk: Uint8Array }): Bytes;
   "clickhouse.Compressor.flush"(): Bytes;
 
