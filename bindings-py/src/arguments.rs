@@ -1,4 +1,4 @@
-//! Python's arguments as the core wants them.
+//! Converts Python's arguments to the types that the core takes.
 
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::marker::Ungil;
@@ -9,7 +9,7 @@ use tightwire::Error;
 use crate::error::{Raised, Result};
 use crate::ffi;
 
-/// Below this, handing the GIL over and winning it back costs more than the work.
+/// For fewer bytes than this, releasing and reacquiring the GIL costs more than the work.
 const DETACH_FROM: usize = 64 << 10;
 
 /// Runs `work` over `len` bytes, without the GIL if that is worth it.
@@ -21,8 +21,9 @@ pub fn detach_if_large<T: Ungil>(
     if len < DETACH_FROM { work() } else { py.detach(work) }
 }
 
-/// Any contiguous buffer. `bytes` is borrowed. The rest is copied, since another thread could
-/// change it while the GIL is released.
+/// Any contiguous buffer. `bytes` is borrowed. Other buffers are copied, since another thread could
+/// change them while the GIL is released. The length comes from the memory itself, never from a
+/// `__len__` that a subclass could override.
 pub enum Bytes<'a> {
     Borrowed(&'a [u8]),
     Copied(Vec<u8>),
@@ -53,7 +54,8 @@ impl std::ops::Deref for Bytes<'_> {
     }
 }
 
-/// An integer argument of any size, so that a bad one is our error and names its option.
+/// An integer argument, clamped to 64 bits. A huge value then gives an `INVALID_ARGUMENT` that names
+/// its option, and not an `OverflowError`.
 #[derive(Clone, Copy)]
 pub struct Int(pub i64);
 

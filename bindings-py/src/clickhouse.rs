@@ -7,13 +7,15 @@ pub mod clickhouse {
     use pyo3::prelude::*;
     use pyo3::types::PyBytes;
     use tightwire::clickhouse::{
-        self as blocks, CompressOptions, DecompressOptions, Encoded, Verified,
+        self as blocks, CompressOptions, DecompressOptions, Encoded, ShouldCancel, Verified,
     };
-    use tightwire::{DEFAULT_MAX_OUTPUT, buffer};
+    use tightwire::{DEFAULT_MAX_OUTPUT, Error, buffer};
 
     use crate::arguments::{Bytes, Int, detach_if_large};
     use crate::error::Result;
     use crate::ffi::new_bytes;
+    use crate::shared::Shared;
+    use crate::signals::interruptible;
 
     const BLOCK_SIZE: Int = Int(blocks::DEFAULT_BLOCK_SIZE as i64);
     const MAX_OUTPUT: Int = Int(DEFAULT_MAX_OUTPUT as i64);
@@ -33,7 +35,10 @@ pub mod clickhouse {
         threads: Option<Int>,
     ) -> Result<Bound<'py, PyBytes>> {
         let options = compress_options(method, level, block_size, threads)?;
-        let body = detach_if_large(py, data.len(), || Encoded::new(&data, &options))?;
+        let body = interruptible(data.len(), |signals| {
+            let compress = || Encoded::new_cancellable(&data, &options, signals);
+            Ok(detach_if_large(py, data.len(), compress)?)
+        })?;
         new_bytes(py, body.wire_len(), |out| body.write_to(out))
     }
 
@@ -48,17 +53,21 @@ pub mod clickhouse {
         threads: Option<Int>,
     ) -> Result<Bound<'py, PyBytes>> {
         let options = decompress_options(max_output, threads)?;
-        // Checksums run at memory speed, so it takes a far larger body to be worth the GIL.
+        // Checksums run at memory speed, so releasing the GIL pays only for a far larger body.
         let verified = detach_if_large(py, body.len() / 16, || Verified::new(&body, &options))?;
-        new_bytes(py, verified.raw_len(), |out| verified.decode_to(out))
+        let len = verified.raw_len();
+        interruptible(len, |signals| {
+            new_bytes(py, len, |out| verified.decode_cancellable(out, signals))
+        })
     }
 
-    /// Compresses data that comes in chunks. Use one from one thread at a time.
-    #[pyclass(module = "tightwire.clickhouse")]
+    /// Compresses data that comes in chunks. Calls from several threads take turns.
+    #[pyclass(frozen, module = "tightwire.clickhouse")]
     struct Compressor {
-        stream: blocks::Compressor,
-        block_size: usize,
-        held_back: usize,
+        stream: Shared<blocks::Compressor>,
+        /// The chunk size that keeps every thread busy.
+        #[pyo3(get)]
+        batch_size: usize,
     }
 
     #[pymethods]
@@ -74,39 +83,36 @@ pub mod clickhouse {
         ) -> Result<Self> {
             let options = compress_options(method, level, block_size, threads)?;
             let stream = blocks::Compressor::new(&options)?;
-            Ok(Self { stream, block_size: options.block_size, held_back: 0 })
+            Ok(Self { batch_size: stream.batch_size(), stream: Shared::new(stream) })
         }
 
         /// Take a chunk and return the blocks that it completes, which may be none.
-        fn compress<'py>(
-            &mut self,
-            py: Python<'py>,
-            chunk: Bytes<'_>,
-        ) -> Result<Bound<'py, PyBytes>> {
-            let available = self.held_back + chunk.len();
-            self.held_back = available % self.block_size;
-            let work = available - self.held_back;
-            let body = detach_if_large(py, work, || self.stream.compress_parts(&chunk))?;
+        fn compress<'py>(&self, py: Python<'py>, chunk: Bytes<'_>) -> Result<Bound<'py, PyBytes>> {
+            let body = self.stream.with(py, |stream| {
+                let len = stream.work_len(chunk.len());
+                interruptible(len, |signals| {
+                    Ok(detach_if_large(py, len, || stream.compress_cancellable(&chunk, signals))?)
+                })
+            })?;
             new_bytes(py, body.wire_len(), |out| body.write_to(out))
         }
 
-        /// Return what is held back as a short block. More data may follow.
-        fn flush<'py>(&mut self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
-            let work = std::mem::take(&mut self.held_back);
-            Ok(PyBytes::new(py, &detach_if_large(py, work, || self.stream.flush())?))
-        }
-
-        /// The chunk size that keeps every thread busy.
-        #[getter]
-        fn batch_size(&self) -> usize {
-            self.stream.batch_size()
+        /// Return the buffered data as a short block. More data may follow.
+        fn flush<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
+            self.stream.with(py, |stream| {
+                let block = detach_if_large(py, stream.buffered_len(), || stream.flush())?;
+                Ok(PyBytes::new(py, &block))
+            })
         }
     }
 
-    /// Decompresses a body that comes in chunks. Use one from one thread at a time.
-    #[pyclass(module = "tightwire.clickhouse")]
+    /// Decompresses a body that comes in chunks. Calls from several threads take turns.
+    #[pyclass(frozen, module = "tightwire.clickhouse")]
     struct Decompressor {
-        stream: blocks::Decompressor,
+        state: Shared<Decoding>,
+        /// The chunk size that keeps every thread busy.
+        #[pyo3(get)]
+        batch_size: usize,
     }
 
     #[pymethods]
@@ -115,60 +121,88 @@ pub mod clickhouse {
         #[pyo3(signature = (*, max_output = MAX_OUTPUT, threads = None))]
         #[pyo3(text_signature = "(*, max_output=1073741824, threads=None)")]
         fn new(max_output: Int, threads: Option<Int>) -> Result<Self> {
-            Ok(Self {
-                stream: blocks::Decompressor::new(&decompress_options(max_output, threads)?)?,
-            })
+            let stream = blocks::Decompressor::new(&decompress_options(max_output, threads)?)?;
+            let batch_size = stream.batch_size();
+            Ok(Self { state: Shared::new(Decoding { stream, was_interrupted: false }), batch_size })
         }
 
         /// Take a chunk and return the data that is ready, at most max_length bytes if that is
         /// not negative. While needs_input is false, call again with b"" for more.
         #[pyo3(signature = (chunk, max_length = -1))]
         fn decompress<'py>(
-            &mut self,
+            &self,
             py: Python<'py>,
             chunk: Bytes<'_>,
             max_length: isize,
         ) -> Result<Bound<'py, PyBytes>> {
-            self.stream.feed(&chunk)?;
-            if self.stream.needs_input() {
-                return Ok(PyBytes::new(py, b""));
-            }
             let limit = usize::try_from(max_length).ok();
-            Ok(PyBytes::new(py, &py.detach(|| self.read(limit))?))
+            let data = self.state.with(py, |state| state.decompress(py, &chunk, limit))?;
+            Ok(PyBytes::new(py, &data))
         }
 
         /// Whether nothing more can be returned until another chunk is given.
         #[getter]
-        fn needs_input(&self) -> bool {
-            self.stream.needs_input()
+        fn needs_input(&self, py: Python<'_>) -> Result<bool> {
+            self.state.with(py, |state| Ok(!state.was_interrupted && state.stream.needs_input()))
         }
 
         /// Return any data that is left, and raise if the body ended inside a block.
-        fn finish<'py>(&mut self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
-            let rest = self.decompress(py, Bytes::Borrowed(b""), -1)?;
-            self.stream.finish()?;
-            Ok(rest)
-        }
-
-        /// The chunk size that keeps every thread busy.
-        #[getter]
-        fn batch_size(&self) -> usize {
-            self.stream.batch_size()
+        fn finish<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
+            self.state.with(py, |state| {
+                let rest = state.decompress(py, b"", None)?;
+                state.stream.finish()?;
+                Ok(PyBytes::new(py, &rest))
+            })
         }
     }
 
-    impl Decompressor {
-        fn read(&mut self, limit: Option<usize>) -> tightwire::Result<Vec<u8>> {
+    struct Decoding {
+        stream: blocks::Decompressor,
+        /// An interrupted call drops the data that it had decoded, so the rest would have a gap.
+        was_interrupted: bool,
+    }
+
+    impl Decoding {
+        fn decompress(
+            &mut self,
+            py: Python<'_>,
+            chunk: &[u8],
+            limit: Option<usize>,
+        ) -> Result<Vec<u8>> {
+            if self.was_interrupted {
+                let cause = "an earlier call was interrupted, and its output is lost";
+                return Err(Error::invalid_argument(cause).into());
+            }
+            self.stream.feed(chunk)?;
+            if self.stream.needs_input() {
+                return Ok(Vec::new());
+            }
+            interruptible(usize::MAX, |signals| Ok(py.detach(|| self.read(limit, signals))?))
+        }
+
+        fn read(
+            &mut self,
+            limit: Option<usize>,
+            should_cancel: ShouldCancel<'_>,
+        ) -> tightwire::Result<Vec<u8>> {
             let mut data = Vec::new();
-            loop {
-                match self.stream.read(limit.unwrap_or(usize::MAX) - data.len()) {
-                    Ok([]) => return Ok(data),
-                    Ok(more) => buffer::extend(&mut data, more)?,
-                    // A caller with a limit calls again, so it can have the sound data first.
-                    Err(_) if limit.is_some() && !data.is_empty() => return Ok(data),
-                    Err(error) => return Err(error),
+            while !should_cancel() {
+                let added = match limit {
+                    None => self.stream.read_into(&mut data)?,
+                    Some(limit) => match self.stream.read(limit - data.len()) {
+                        Ok(more) => buffer::extend(&mut data, more).map(|()| more.len())?,
+                        // A caller with a limit calls again, so it can have the valid data first.
+                        Err(_) if !data.is_empty() => 0,
+                        Err(error) => return Err(error),
+                    },
+                };
+                if added == 0 {
+                    return Ok(data);
                 }
             }
+            // `interruptible` raises the signal handler's exception in place of this result.
+            self.was_interrupted = true;
+            Ok(data)
         }
     }
 

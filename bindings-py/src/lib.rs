@@ -8,6 +8,8 @@ mod http;
 mod inspect;
 mod lag;
 mod mysql;
+mod shared;
+mod signals;
 mod tiering;
 mod vtp;
 

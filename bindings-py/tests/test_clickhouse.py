@@ -75,6 +75,24 @@ def test_takes_any_contiguous_buffer(buffer):
     assert clickhouse.decompress(bytearray(body)) == memoryview(buffer).tobytes()
 
 
+@pytest.mark.parametrize("base", [bytes, bytearray])
+@pytest.mark.parametrize("claimed", [0, 2, 1 << 28])
+def test_a_false_length_is_ignored(base, claimed):
+    liar = type("Liar", (base,), {"__len__": lambda self: claimed})
+    body = clickhouse.compress(b"rows")
+    assert clickhouse.compress(liar(b"rows")) == body
+    assert clickhouse.Compressor(block_size=4).compress(liar(b"rows")) == body
+    assert clickhouse.decompress(liar(body)) == b"rows"
+    assert clickhouse.Decompressor().decompress(liar(body)) == b"rows"
+
+
+def test_an_object_that_only_claims_to_be_bytes_is_refused():
+    impostor = type("Impostor", (), {"__class__": bytes, "__len__": lambda self: 1 << 28})()
+    assert isinstance(impostor, bytes)
+    with pytest.raises(TypeError):
+        clickhouse.compress(impostor)
+
+
 def test_refuses_text_and_strided_buffers():
     with pytest.raises(TypeError, match=r"found str: call \.encode"):
         clickhouse.compress("rows")
@@ -126,11 +144,11 @@ def test_max_length_hands_out_the_data_in_pieces():
 
 
 def test_a_failed_stream_stays_failed():
-    sound = clickhouse.compress(b"rows")
+    valid = clickhouse.compress(b"rows")
     stream = clickhouse.Decompressor()
     for step in (
-        lambda: stream.decompress(plain_blocks.swap_halves(sound)),
-        lambda: stream.decompress(sound),
+        lambda: stream.decompress(plain_blocks.swap_halves(valid)),
+        lambda: stream.decompress(valid),
         stream.finish,
     ):
         with pytest.raises(tightwire.Error, match="CHECKSUM_MISMATCH at byte 0"):

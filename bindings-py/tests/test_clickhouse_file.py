@@ -68,7 +68,7 @@ def test_refuses_a_text_file_at_once(mode):
         clickhouse.open(io.StringIO(), mode)
 
 
-def test_a_cut_file_gives_its_sound_blocks_and_then_raises():
+def test_a_cut_file_gives_its_valid_blocks_and_then_raises():
     body = clickhouse.compress(b"one\ntwo\n", block_size=4)
     with clickhouse.open(io.BytesIO(body[:-1])) as file:
         assert file.readline() == b"one\n"

@@ -55,12 +55,13 @@ pub fn copy_buffer(source: &Bound<'_, PyAny>) -> Result<Vec<u8>> {
 ///
 /// `view` must be an export that has not been released.
 unsafe fn copy_view(view: &Py_buffer) -> tightwire::Result<Vec<u8>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees a live export.
     if unsafe { PyBuffer_IsContiguous(view, b'C' as c_char) } == 0 {
         return Err(Error::invalid_argument(
             "expected a contiguous buffer in C order: call .tobytes()",
         ));
     }
+    // The exporter's C code sets this. A Python class can only export another object's buffer.
     let len = view.len as usize;
     let mut copy = Vec::new();
     if len > 0 {

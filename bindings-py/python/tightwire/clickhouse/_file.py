@@ -5,12 +5,14 @@ from __future__ import annotations
 import builtins
 import io
 import os
+from _thread import RLock  # `threading` is slow to import.
 
 from .._errors import error_for
 from .._native.clickhouse import Compressor, Decompressor
 
 TYPE_CHECKING = False  # Importing `typing` would double the time of `import tightwire`.
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
     from typing import IO, Any
 
     from typing_extensions import Buffer
@@ -34,7 +36,8 @@ def open(
     """Open a path or a binary file object that holds blocks, as `gzip.open` does.
 
     The mode is "r", "w", "x" or "a", then "b" (the default) or "t". Text is UTF-8 unless told
-    otherwise. A file object that is passed in stays open.
+    otherwise. A file object that is passed in stays open. Threads may share the result: each
+    call to it runs whole before the next starts.
     """
     access, kind = mode[:1], mode[1:]
     if access not in ("r", "w", "x", "a") or kind not in ("", "b", "t"):
@@ -45,25 +48,66 @@ def open(
     # Check every option before the file is opened, since that may truncate it.
     encoding = encoding or "utf-8"
     io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)
-    binary: io.BufferedReader[_Reader] | _Writer
+    binary: _BufferedReader | _Writer
     if access == "r":
         decompressor = Decompressor(max_output=max_output, threads=threads)
         reader = _Reader(decompressor, *_open_binary(file, access))
-        binary = io.BufferedReader(reader, _READ_BUFFER_SIZE)
+        binary = _BufferedReader(reader)
     else:
         compressor = Compressor(method=method, level=level, block_size=block_size, threads=threads)
         binary = _Writer(compressor, *_open_binary(file, access))
     stream: Any = binary
-    return io.TextIOWrapper(stream, encoding, errors, newline) if kind == "t" else stream
+    return _TextFile(stream, encoding, errors, newline) if kind == "t" else stream
 
 
 def _open_binary(file: Any, access: str) -> tuple[IO[bytes], bool]:
-    """The binary file, and whether it is ours to close."""
+    """Return the binary file, and whether we opened it and so must close it."""
     if isinstance(file, str | bytes | os.PathLike):
         return builtins.open(file, access + "b"), True
     if isinstance(file, io.TextIOBase) or not hasattr(file, "read" if access == "r" else "write"):
         raise TypeError(f"expected a path or a binary file, found {type(file).__name__}")
     return file, False
+
+
+def _locked(method: Callable[..., Any]) -> Any:
+    """Wrap a method of `io` so that it runs under its object's `_lock`."""
+
+    def call(self: Any, *args: Any) -> Any:
+        with self._lock:
+            return method(self, *args)
+
+    call.__doc__ = method.__doc__
+    return call
+
+
+class _TextFile(io.TextIOWrapper):
+    """`TextIOWrapper` loses text if a second thread enters while the first waits for the file."""
+
+    def __init__(self, binary: Any, encoding: str, errors: str | None, newline: str | None) -> None:
+        self._lock = RLock()
+        super().__init__(binary, encoding, errors, newline)
+
+    # Iteration, `readlines` and `writelines` go through these.
+    read = _locked(io.TextIOWrapper.read)
+    readline = _locked(io.TextIOWrapper.readline)
+    write = _locked(io.TextIOWrapper.write)
+    flush = _locked(io.TextIOWrapper.flush)
+    close = _locked(io.TextIOWrapper.close)
+
+
+class _BufferedReader(io.BufferedReader):
+    """`BufferedReader.readline` scans the buffer before it takes its lock, which tears lines."""
+
+    def __init__(self, raw: _Reader) -> None:
+        self._lock = RLock()
+        super().__init__(raw, _READ_BUFFER_SIZE)
+
+    peek = _locked(io.BufferedReader.peek)
+    read = _locked(io.BufferedReader.read)
+    read1 = _locked(io.BufferedReader.read1)
+    readinto = _locked(io.BufferedReader.readinto)
+    readinto1 = _locked(io.BufferedReader.readinto1)
+    readline = _locked(io.BufferedReader.readline)
 
 
 class _Reader(io.RawIOBase):
@@ -100,7 +144,7 @@ class _Reader(io.RawIOBase):
         while max_length and not data:
             try:
                 chunk = self._read_some(self._decompressor.batch_size)
-            except io.UnsupportedOperation:  # A subclass that inherits only the name `read1`.
+            except io.UnsupportedOperation:  # The source inherits `read1` but lacks the code.
                 chunk = self._source.read(self._decompressor.batch_size)
             if chunk == b"":
                 return self._decompressor.finish()
@@ -115,6 +159,8 @@ class _Writer(io.BufferedIOBase):
         self._sink = sink
         self._owned = owned
         self._position = 0
+        self._lock = RLock()
+        self._unsent: list[bytes] = []
         self._sink_failed = False
 
     def writable(self) -> bool:
@@ -124,31 +170,34 @@ class _Writer(io.BufferedIOBase):
         return self._position
 
     def write(self, data: Buffer) -> int:
-        self._check_usable()
-        view = memoryview(data)
-        size, step = view.nbytes, self._compressor.batch_size
-        if size <= step:
-            self._send(self._compressor.compress(data))
-        else:
-            view = view.cast("B")
-            for start in range(0, size, step):
-                self._send(self._compressor.compress(view[start : start + step]))
-        self._position += size
-        return size
+        with self._lock:
+            self._check_usable()
+            view = memoryview(data)
+            size, step = view.nbytes, self._compressor.batch_size
+            if size <= step:
+                self._compress(data)
+            else:
+                view = view.cast("B")
+                for start in range(0, size, step):
+                    self._compress(view[start : start + step])
+            self._position += size
+            return size
 
     def flush(self) -> None:
         """End the current block early, so that a reader can have all that was written."""
-        self._check_usable()
-        self._send(self._compressor.flush())
-        if hasattr(self._sink, "flush"):
-            self._sink.flush()
+        with self._lock:
+            self._check_usable()
+            self._send(map(Compressor.flush, [self._compressor]))
+            if hasattr(self._sink, "flush"):
+                self._sink.flush()
 
     def close(self) -> None:
-        try:
-            super().close()
-        finally:
-            if self._owned:
-                self._sink.close()
+        with self._lock:
+            try:
+                super().close()
+            finally:
+                if self._owned:
+                    self._sink.close()
 
     def _check_usable(self) -> None:
         if self.closed:
@@ -156,12 +205,22 @@ class _Writer(io.BufferedIOBase):
         if self._sink_failed:
             raise OSError("an earlier write failed, so the body is incomplete")
 
-    def _send(self, blocks: bytes) -> None:
-        self._sink_failed = True
-        while blocks:
-            # An unbuffered file may take only a part. Some file-like objects return no count.
-            taken = self._sink.write(blocks)
-            if taken is None and isinstance(self._sink, io.RawIOBase):
-                raise BlockingIOError("the file is full and does not block")
-            blocks = blocks[taken:] if isinstance(taken, int) else b""
-        self._sink_failed = False
+    def _compress(self, chunk: Buffer) -> None:
+        self._send(map(self._compressor.compress, [chunk]))
+
+    def _send(self, lazy_blocks: Iterator[bytes]) -> None:
+        # Python raises KeyboardInterrupt as a call returns, and drops the call's result. Dropped
+        # blocks would leave a gap in the file, so `extend` makes the call and stores the result
+        # with no Python code in between.
+        self._unsent.extend(filter(None, lazy_blocks))
+        if not self._unsent:
+            return
+        self._sink_failed = True  # Until the sink has taken everything.
+        for blocks in self._unsent:
+            while blocks:
+                # An unbuffered file may take only a part. Some file-like objects return no count.
+                taken = self._sink.write(blocks)
+                if taken is None and isinstance(self._sink, io.RawIOBase):
+                    raise BlockingIOError("the file is full and does not block")
+                blocks = blocks[taken:] if isinstance(taken, int) else b""
+        self._unsent, self._sink_failed = [], False
