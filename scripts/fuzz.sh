@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: [FUZZ_SECONDS=300] [FUZZ_FEATURES=force-portable,zstd-c] fuzz.sh [TARGET...]
 # Runs every fuzz target, or those named, under AddressSanitizer. Stops at the first finding, whose
-# input is left in fuzz/artifacts.
+# input is left in fuzz/artifacts. The target `miri` runs the tests of the unsafe code under Miri.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -15,16 +15,29 @@ rustup toolchain list | grep -q '^nightly-[a-z]' || rustup toolchain install nig
 PATH=$PATH:$PWD/.tools/cargo-fuzz/bin
 cargo fuzz --version >/dev/null 2>&1 || cargo install --quiet --root .tools/cargo-fuzz cargo-fuzz
 
+# Miri cannot run C, so ZSTD is left out. The second run takes the path of other processors.
+run_miri() {
+  rustup component add --toolchain nightly miri rust-src
+  for features in std,tuned std,tuned,force-portable; do
+    rustup run nightly cargo miri test --package tightwire --no-default-features \
+      --features "$features" --test clickhouse memory_safety::
+  done
+}
+
 # shellcheck disable=SC2046 # One word for each target.
-[ $# -gt 0 ] || set -- $(cargo fuzz list)
+[ $# -gt 0 ] || set -- miri $(cargo fuzz list)
 python3 fuzz/seed.py fuzz/corpus/vectors
 for target; do
-  if [ ! -f "fuzz/fuzz_targets/$target.rs" ]; then
-    echo "There is no target $target. There are: $(cargo fuzz list | xargs)" >&2
+  if [ "$target" != miri ] && [ ! -f "fuzz/fuzz_targets/$target.rs" ]; then
+    echo "There is no target $target. There are: miri $(cargo fuzz list | xargs)" >&2
     exit 2
   fi
 done
 for target; do
+  if [ "$target" = miri ]; then
+    run_miri
+    continue
+  fi
   echo "Fuzzing $target" >&2
   mkdir -p "fuzz/corpus/$target"
   # New inputs go to the first folder. Several codegen units keep the build short.
