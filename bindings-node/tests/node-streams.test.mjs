@@ -68,7 +68,7 @@ test("one chunk that expands to gigabytes is decompressed only as it is read", a
   await once(stream.destroy(), "close");
 });
 
-test("a slow reader gets every sound block before the error", async () => {
+test("a slow reader gets every valid block before the error", async () => {
   const body = clickhouse.compressSync(ROWS);
   const seen = [];
   const readSlowly = async () => {

@@ -27,8 +27,8 @@ fn check(body: &[u8], splits: &[usize]) {
     // A stream delivers exactly the blocks before its fault.
     let fault_at = ending.as_ref().err().map(|error| error.offset().expect("an offset") as usize);
     let unlimited = DecompressOptions { max_output: usize::MAX, ..OPTIONS };
-    let sound = &body[..fault_at.unwrap_or(body.len())];
-    assert!(clickhouse::decompress(sound, &unlimited).unwrap() == delivered);
+    let valid = &body[..fault_at.unwrap_or(body.len())];
+    assert!(clickhouse::decompress(valid, &unlimited).unwrap() == delivered);
 
     match (clickhouse::decompress(body, &OPTIONS), ending) {
         (Ok(raw), ending) => assert!(ending.is_ok() && raw == delivered),

@@ -30,7 +30,7 @@ fn check_encoder(raw: &[u8]) {
     check_decoder(&payload, raw.len());
 }
 
-/// Returns the raw length if the payload is sound.
+/// Returns the raw length if the payload is valid.
 fn check_decoder(payload: &[u8], room: usize) -> Option<usize> {
     let (payload, mut out) = (Box::<[u8]>::from(payload), Box::new_uninit_slice(room));
     match (lz4::decompress(&payload, &mut out), flex::decompress(&payload, room)) {

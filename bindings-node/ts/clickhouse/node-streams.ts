@@ -6,12 +6,12 @@ import { type Bytes, type Input, toBytes } from "../../../js/src/arguments.js";
 import { type Coder, Compressor, Decompressor, Demand } from "../../../js/src/clickhouse/coders.js";
 import type { CompressOptions, DecompressOptions } from "../../../js/src/clickhouse/options.js";
 
-/** A stream that turns data into blocks: the same bytes as `compressSync`, however it is cut. */
+/** A stream that turns data into blocks: the same bytes as `compressSync`, for any chunk sizes. */
 export function createCompress(options?: CompressOptions): Transform {
   return new CoderStream(new Compressor(options));
 }
 
-/** A stream that turns blocks into data. It gives every sound block before it fails. */
+/** A stream that turns blocks into data. On bad data, it first delivers every valid block. */
 export function createDecompress(options?: DecompressOptions): Transform {
   return new CoderStream(new Decompressor(options));
 }
@@ -21,17 +21,17 @@ class CoderStream extends Transform {
   readonly #demand = new Demand();
 
   constructor(coder: Coder) {
-    // With room for one chunk, demand means that the reader has taken everything.
+    // With a buffer of one chunk, a call to `_read` means that the reader has taken everything.
     super({ readableHighWaterMark: 1 });
     this.#coder = coder;
   }
 
   override write(chunk: unknown, ...rest: unknown[]): boolean {
-    return super.write(inNodesForm(chunk), ...(rest as []));
+    return super.write(toNodeChunk(chunk), ...(rest as []));
   }
 
   override end(chunk?: unknown, ...rest: unknown[]): this {
-    return super.end(inNodesForm(chunk), ...(rest as []));
+    return super.end(toNodeChunk(chunk), ...(rest as []));
   }
 
   override _read(size: number): void {
@@ -61,7 +61,7 @@ class CoderStream extends Transform {
         this.push(chunk);
       }
     } catch (error) {
-      // An error discards what the reader has not taken yet.
+      // Wait for the reader first, because an error discards the chunks that it has not taken.
       if (!this.destroyed) await this.#demand.take();
       return error as Error;
     }
@@ -69,8 +69,8 @@ class CoderStream extends Transform {
   }
 }
 
-/** Node's own streams take no `ArrayBuffer`, and before Node 22 no view but a `Uint8Array`. */
-function inNodesForm(chunk: unknown): unknown {
+/** Node's streams reject an `ArrayBuffer` and, before Node 22, any view but a `Uint8Array`. */
+function toNodeChunk(chunk: unknown): unknown {
   const isForeign = typeof chunk === "object" && chunk !== null && !(chunk instanceof Uint8Array);
   return isForeign ? toBytes(chunk as Input, "chunk") : chunk;
 }

@@ -1,4 +1,4 @@
-// Web streams. A `TransformStream` would not do: it cannot wait for its reader within one chunk.
+// Web streams. They are not a `TransformStream`, which cannot wait for its reader in mid-chunk.
 
 import { type Bytes, type Input, toBytes } from "../arguments.js";
 import { type Coder, Compressor, Decompressor, Demand } from "./coders.js";
@@ -29,7 +29,7 @@ class CoderPair {
           output.enqueue(chunk);
         }
       } catch (error) {
-        // An error discards what the reader has not taken yet.
+        // Wait for the reader first, because an error discards the chunks that it has not taken.
         if (!stopped) await demand.take();
         stop(error);
         throw stopped?.reason;
@@ -60,14 +60,14 @@ class CoderPair {
   }
 }
 
-/** Turns data into blocks: the same bytes as `compressSync`, however it is cut. */
+/** Turns data into blocks: the same bytes as `compressSync`, for any chunk sizes. */
 export class CompressionStream extends CoderPair {
   constructor(options?: CompressOptions) {
     super(new Compressor(options));
   }
 }
 
-/** Turns blocks into data. It gives every sound block before it fails. */
+/** Turns blocks into data. On bad data, it first delivers every valid block. */
 export class DecompressionStream extends CoderPair {
   constructor(options?: DecompressOptions) {
     super(new Decompressor(options));

@@ -76,13 +76,13 @@ test("one chunk that expands to gigabytes is decompressed only as it is read", a
   await assert.rejects(writing, /enough/);
 });
 
-test("a slow reader gets every sound block before the error", async () => {
-  const sound = compressSync(ROWS);
+test("a slow reader gets every valid block before the error", async () => {
+  const valid = compressSync(ROWS);
   for (const [tail, code] of [
     [compressSync("rows").with(0, 0), "CHECKSUM_MISMATCH"],
     [[1], "TRUNCATED"],
   ]) {
-    const stream = streamOf([concat([sound, tail])]).pipeThrough(new DecompressionStream());
+    const stream = streamOf([concat([valid, tail])]).pipeThrough(new DecompressionStream());
     const seen = [];
     const readSlowly = async () => {
       for await (const chunk of stream) {
@@ -90,7 +90,7 @@ test("a slow reader gets every sound block before the error", async () => {
         await pause(30);
       }
     };
-    await assert.rejects(readSlowly, { code, offset: sound.length });
+    await assert.rejects(readSlowly, { code, offset: valid.length });
     await assertBytes(concat(seen), ROWS);
   }
 });
