@@ -95,7 +95,8 @@ export function camelCase(name: string): string {
   return name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
 }
 
-function typeName(value: unknown): string {
+/** What a value is, such as `string` or `Date`, even if another realm made it. */
+export function typeName(value: unknown): string {
   if (value === null) return "null";
   if (typeof value !== "object") return typeof value;
   return Object.prototype.toString.call(value).slice("[object ".length, -1);

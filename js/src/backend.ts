@@ -64,6 +64,11 @@ export class State<Kind extends Class> {
     abandoned.register(this, this.#state, this);
   }
 
+  /** For an operation of another class that takes this object. */
+  get handle(): Handle {
+    return this.#state;
+  }
+
   call<Method extends After<Kind>>(method: Method, ...[args]: Takes<`${Kind}.${Method}`>) {
     const given = { ...(args as Arguments), state: this.#state };
     return run(`${this.#kind}.${method}`, given) as Gives<`${Kind}.${Method}`>;
