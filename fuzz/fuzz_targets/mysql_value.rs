@@ -2,8 +2,7 @@
 
 #![no_main]
 
-use tightwire::buffer;
-use tightwire::mysql::{self, DecompressOptions, Presized};
+use tightwire::mysql::{self, DecompressOptions};
 
 const LENIENT: DecompressOptions = DecompressOptions { max_output: 1 << 20, strict: false };
 const STRICT: DecompressOptions = DecompressOptions { strict: true, ..LENIENT };
@@ -28,9 +27,9 @@ fn read(blob: &[u8]) {
         assert_eq!(strict, lenient);
         assert_eq!(content.len(), mysql::uncompressed_length(blob).unwrap());
     }
-    if let Some(value) = Presized::new(blob, &LENIENT) {
-        let mut content = Vec::new();
-        let filled = buffer::append(&mut content, value.raw_len(), |out| value.decode_to(out));
-        assert_eq!(filled.ok().map(|()| content), strict.ok());
+    if let Ok(declared @ ..=0x10_0000) = mysql::uncompressed_length(blob) {
+        let mut out = vec![0; declared];
+        let written = mysql::decompress_into(blob, &mut out, &LENIENT);
+        assert_eq!(written.map(|len| out[..len].to_vec()), lenient);
     }
 }

@@ -1,10 +1,10 @@
-//! Any bytes as a stored position, and any text as a position to parse.
+//! Any bytes as a stored position, a dump, a binary set or a VGTID, and as two sets to combine.
 
 #![no_main]
 
 use std::fmt::Write;
 
-use tightwire::mysql::{self, Entry, Position};
+use tightwire::mysql::{self, Entry, GtidSet, Position};
 
 const MAX_OUTPUT: usize = 1 << 20;
 
@@ -12,8 +12,36 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if let Ok(text) = mysql::decode_position(input, MAX_OUTPUT) {
         check(&text);
     }
-    check(&String::from_utf8_lossy(input));
+    let text = String::from_utf8_lossy(input);
+    check(&text);
+    let _ = mysql::parse_vgtid(&text);
+    let _ = GtidSet::from_bytes(input);
+    if let Ok(set) = GtidSet::read(input, None, MAX_OUTPUT) {
+        check_forms(&set);
+    }
+    if let Some((a, b)) = text.split_once('|')
+        && let (Ok(a), Ok(b)) = (a.parse(), b.parse())
+    {
+        check_laws(&a, &b);
+    }
 });
+
+fn check_forms(set: &GtidSet) {
+    assert_eq!(set.position_text().parse().as_ref(), Ok(set));
+    if let Ok(bytes) = set.to_bytes() {
+        assert_eq!(GtidSet::from_bytes(&bytes).as_ref(), Ok(set));
+    }
+}
+
+fn check_laws(a: &GtidSet, b: &GtidSet) {
+    let Ok(union) = a.union(b) else { return };
+    let (both, only_a) = (a.intersection(b).unwrap(), a.difference(b).unwrap());
+    let count = |set: &GtidSet| set.count().unwrap();
+    assert_eq!(count(&union) + count(&both), count(a) + count(b));
+    assert_eq!(only_a.union(&both).as_ref(), Ok(a));
+    assert_eq!(b.contains(a), Ok(only_a.is_empty()));
+    [union, both, only_a].iter().for_each(check_forms);
+}
 
 fn check(text: &str) {
     for compress in [false, true] {

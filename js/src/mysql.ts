@@ -1,8 +1,19 @@
-// MySQL's COMPRESS() and Vitess positions.
+// MySQL's COMPRESS(), Vitess positions and GTID sets.
 
 import { type Bytes, type Input, toBytes, toOptions, wrongType } from "./arguments.js";
 import { call, callAsync } from "./backend.js";
 import type { Arguments } from "./operations/plain.js";
+import { type FlavourOptions, type Position, refuseOrdering } from "./position.js";
+
+export { GtidSet, type GtidSetLike } from "./gtid-set.js";
+export type {
+  FilePosEntry,
+  Flavour,
+  FlavourOptions,
+  MariaDBEntry,
+  MySQL56Entry,
+  Position,
+} from "./position.js";
 
 export interface CompressOptions {
   /** The zlib level, from 0 to 9. The default is 6, as on the servers. */
@@ -16,32 +27,12 @@ export interface DecompressOptions {
   strict?: boolean;
 }
 
-/** The transactions of one server under one tag. An interval includes both its ends. */
-export interface MySQL56Entry {
-  uuid: string;
-  tag: string | null;
-  intervals: [first: bigint, last: bigint][];
+/** Where a VStream stands in one shard. The position is null for the word `current`. */
+export interface ShardPosition {
+  keyspace: string;
+  shard: string;
+  position: Position | null;
 }
-
-/** The last transaction of a replication domain. */
-export interface MariaDBEntry {
-  domain: number;
-  server: number;
-  sequence: bigint;
-}
-
-/** A place in a binary log. */
-export interface FilePosEntry {
-  file: string;
-  offset: bigint;
-}
-
-/** A parsed position. The empty one has no flavour. */
-export type Position =
-  | { flavour: "MySQL56"; entries: MySQL56Entry[] }
-  | { flavour: "MariaDB"; entries: MariaDBEntry[] }
-  | { flavour: "FilePos"; entries: [FilePosEntry] }
-  | { flavour: null; entries: [] };
 
 /** `null` passes through every function, as NULL does in SQL. */
 type OrNull<Result, Given> = Given extends null ? null : Result;
@@ -101,10 +92,26 @@ export function decodePosition<Given extends Input | null>(
   return call("mysql.decodePosition", args) as OrNull<string, Given>;
 }
 
-/** Parses a position, as text or as stored, into its flavour and entries. */
-export function parsePosition<Given extends Input | null>(position: Given) {
-  const text = typeof position === "string" ? position : decodePosition(position);
-  return call("mysql.parsePosition", textInput(text)) as OrNull<Position, Given>;
+/**
+ * Parses `Flavour/set`, a dump's `SET @@GLOBAL.GTID_PURGED`, or a bare set if `flavour` is given.
+ * Bytes may also be compressed, or in MySQL's binary form.
+ */
+export function parsePosition<Given extends Input | null>(
+  position: Given,
+  // In `texts.map(parsePosition)`, this is the index.
+  options?: FlavourOptions | number,
+) {
+  const input = typeof position === "string" ? textInput(position) : bytesInput(position, "stored");
+  const flavour = typeof options === "number" ? {} : toOptions(options, ["flavour"]);
+  const parsed = call("mysql.parsePosition", { ...flavour, ...input });
+  return (parsed && refuseOrdering(parsed)) as OrNull<Position, Given>;
+}
+
+/** Parses a VGTID, as JSON or as a log prints it, into its shards. */
+export function parseVgtid<Given extends string | null>(text: Given) {
+  const shards = call("mysql.parseVgtid", textInput(text));
+  for (const { position } of shards ?? []) if (position) refuseOrdering(position);
+  return shards as OrNull<ShardPosition[], Given>;
 }
 
 function compressArguments(data: Input | null, options?: CompressOptions): Arguments {

@@ -15,6 +15,7 @@ from tightwire import mysql
 
 UUID = "0b6f1c52-9d3e-11f0-8a47-42010a800007"
 TEXT = f"MySQL56/{UUID}:1-73155,\ne{UUID[1:]}:1-9"
+ONE_LINE = TEXT.replace("\n", "")
 BLOB = framed(TEXT.encode())
 LOSSES = ["INCOMPLETE_PASTE", "CHARSET_DAMAGE", "character set conversion"]
 
@@ -95,19 +96,19 @@ def test_each_format_is_printed_and_read_back(data):
 )
 def test_a_position_as_it_is_really_saved(paste, encoding):
     saved = f"  {paste} \n".replace("\n", "\r\n").encode(encoding)
-    assert printed("position", input=saved) == f"{TEXT}\n".encode()
+    assert printed("position", input=saved) == f"{ONE_LINE}\n".encode()
 
 
 def test_a_position_is_written_for_storing():
     line = f"{TEXT}\n".encode()
-    assert printed("position", "--compress", input=line) == mysql.compress(TEXT.encode())
-    assert printed("position", "--format", "raw", input=BLOB) == TEXT.encode()
+    assert printed("position", "--compress", input=line) == mysql.compress(ONE_LINE.encode())
+    assert printed("position", "--format", "raw", input=BLOB) == ONE_LINE.encode()
 
 
 @pytest.mark.parametrize(
     "start", [b"\xff\xfe\0\0", b"\xef\xbb\xbf\0", b"0x\0\0", b"\r\n\0\0", b"0x41"]
 )
-def test_a_sound_raw_value_is_never_taken_for_a_paste(start):
+def test_a_valid_raw_value_is_never_taken_for_a_paste(start):
     content = BLOB.hex().encode()
     assert printed("decompress", input=start + framed(content, level=0)[4:]) == content
 

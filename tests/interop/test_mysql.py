@@ -1,11 +1,13 @@
-"""Real MySQL and MariaDB judge our values, through PyMySQL and mysql2."""
+"""Real MySQL and MariaDB judge our values and GTID sets, through PyMySQL and mysql2."""
 
+import itertools
 import random
 import zlib
 
 import pytest
 
 from support import mysql_server
+from support.gtid_sets import ask_mysql, previous_gtids, seeded_pairs
 from support.javascript import each_backend, run_tests
 from support.mysql_server import execute, select
 from support.mysql_values import framed
@@ -114,6 +116,44 @@ def test_a_position_in_the_vreplication_table(server):
     assert mysql.decode_position(select(server, f"stop_pos {row}")) == "MariaDB/0-1-5"
     execute(server, "UPDATE _vt.vreplication SET pos = COMPRESS(%s) WHERE workflow = 'py'", text)
     assert mysql.decode_position(select(server, f"pos {row}")) == text
+
+
+only_mysql = pytest.mark.parametrize("kind", ["mysql"], indirect=True)
+
+
+@only_mysql
+def test_set_arithmetic_agrees_with_the_server(server):
+    verdicts = []
+    for texts in seeded_pairs(2500, seed=2):
+        a, b = map(mysql.GtidSet, texts)
+        assert ask_mysql(server, *texts) == {
+            "text": str(a),
+            "count": str(a.count),
+            "contains": b <= a,
+            "equals": a == b,
+            "union": str(a | b),
+            "intersection": str(a & b),
+            "difference": str(a - b),
+        }, texts
+        verdicts.append((b <= a, a <= b))
+    for outcome in itertools.product([False, True], repeat=2):
+        assert verdicts.count(outcome) > 200
+
+
+@only_mysql
+def test_the_binary_form_is_that_of_the_binary_log(server):
+    rng = random.Random(3)
+    for tags in [[""]] * 4 + [["", ":nightly", ":_", f":{'t' * 32}"]] * 4:
+        gtids = [
+            f"{rng.randrange(3):08x}{UUID[8:]}{rng.choice(tags)}:{base + rng.randrange(1, 9)}"
+            for base in rng.choices([0, 2**62], k=12)
+        ]
+        text, event_body = previous_gtids(server, gtids)
+        assert str(mysql.GtidSet.from_bytes(event_body)) == text
+        ours = mysql.GtidSet(",".join(gtids))
+        # A server that has ever seen a tag writes the tagged form, even for a set without one.
+        if ours.has_tags or event_body[7] == 0:
+            assert ours.to_bytes() == event_body
 
 
 def test_the_position_of_the_server_parses(kind, server):

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::fault::Fault;
 use crate::codec::zlib::{self, Inflated, Stop, Wrapper};
-use crate::{DEFAULT_MAX_OUTPUT, Error, Result};
+use crate::{DEFAULT_MAX_OUTPUT, Error, ErrorCode, Result};
 
 /// The zlib level that the servers use.
 pub const DEFAULT_LEVEL: i32 = 6;
@@ -15,7 +15,7 @@ pub(crate) const LENGTH_LEN: usize = 4;
 /// The longest content, and the mask of the length field's bits that count.
 pub(crate) const MAX_LENGTH: usize = 0x3FFF_FFFF;
 
-/// Follows a stream that ends in a space, which a `CHAR` column would trim.
+/// MySQL appends this to a stream that ends in a space, which a `CHAR` column would trim.
 pub(crate) const DOT: u8 = b'.';
 
 /// How to read a value.
@@ -23,8 +23,8 @@ pub(crate) const DOT: u8 = b'.';
 pub struct DecompressOptions {
     /// The largest declared length to allow, as `max_allowed_packet` does on a server.
     pub max_output: usize,
-    /// Demand, as Vitess does, that a stream has content and that all 32 bits of the length field
-    /// give its length.
+    /// Refuse what Vitess refuses: a stream with no content, and a length field whose 32 bits are
+    /// not exactly the content's length.
     pub strict: bool,
 }
 
@@ -35,6 +35,10 @@ impl Default for DecompressOptions {
 }
 
 /// Makes a value that `UNCOMPRESS()` reads, at a zlib `level` from 0 to 9.
+///
+/// # Errors
+///
+/// `INVALID_ARGUMENT` for another level, and `LIMIT_EXCEEDED` for 1 GiB of data or more.
 pub fn compress(data: &[u8], level: i32) -> Result<Vec<u8>> {
     let Ok(level @ 0..=9) = u8::try_from(level) else {
         return Err(Error::invalid_argument(format_args!(
@@ -56,16 +60,55 @@ pub fn compress(data: &[u8], level: i32) -> Result<Vec<u8>> {
 }
 
 /// Reads a value as MySQL's `UNCOMPRESS()` does, with an error where that gives `NULL`.
+///
+/// # Errors
+///
+/// `TRUNCATED`, `CORRUPT`, `CHECKSUM_MISMATCH` or `LENGTH_MISMATCH` for a damaged value, and
+/// `LIMIT_EXCEEDED` if it declares more than `max_output` or memory runs out.
 pub fn decompress(blob: &[u8], options: &DecompressOptions) -> Result<Vec<u8>> {
     if blob.is_empty() {
         return Ok(Vec::new());
     }
     let content = Frame::parse(blob).and_then(|frame| frame.decode(options));
-    // A conversion may garble any field, so it explains whichever fault came first.
+    // A character set conversion may garble any field, so report it in place of its symptom.
     Ok(content.map_err(|fault| charset_damage(blob).unwrap_or(fault))?)
 }
 
+/// Like [`decompress`], but writes to the start of `out` and returns the content's length.
+///
+/// [`uncompressed_length`] gives the room that is needed. Any value can claim up to 1 GiB, so
+/// limit that number before you allocate it.
+///
+/// # Errors
+///
+/// Those of [`decompress`], and `LIMIT_EXCEEDED` if `out` is shorter than the declared length.
+pub fn decompress_into(blob: &[u8], out: &mut [u8], options: &DecompressOptions) -> Result<usize> {
+    let (declared, room) = (uncompressed_length(blob)?, out.len());
+    let Some(out) = out.get_mut(..declared) else {
+        let message =
+            format_args!("the value declares {declared} bytes, but the buffer has {room}");
+        return Err(Error::new(ErrorCode::LimitExceeded, message).at(0));
+    };
+    let is_ordinary = |frame: Frame<'_>| {
+        frame.length_field as usize == declared
+            && (1..=options.max_output).contains(&declared)
+            && zlib::has_header(frame.stream)
+    };
+    if Frame::parse(blob).is_ok_and(is_ordinary) && zlib::inflate_exactly(&blob[LENGTH_LEN..], out)
+    {
+        return Ok(declared);
+    }
+    // The value is damaged, or shorter than it declares. Only the general path can say which.
+    let content = decompress(blob, options)?;
+    out[..content.len()].copy_from_slice(&content);
+    Ok(content.len())
+}
+
 /// The length that a value declares, as `UNCOMPRESSED_LENGTH()` gives it. The stream is not read.
+///
+/// # Errors
+///
+/// `TRUNCATED` for a value of 1 to 4 bytes.
 pub fn uncompressed_length(blob: &[u8]) -> Result<usize> {
     if blob.is_empty() { Ok(0) } else { Ok(Frame::parse(blob)?.declared_len()) }
 }
@@ -73,7 +116,7 @@ pub fn uncompressed_length(blob: &[u8]) -> Result<usize> {
 /// The fields of a value that is not empty.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame<'a> {
-    /// All 32 bits.
+    /// The length field, with the two top bits that MySQL ignores.
     pub(crate) length_field: u32,
     /// The zlib stream and whatever follows it.
     pub(crate) stream: &'a [u8],
@@ -110,7 +153,7 @@ impl<'a> Frame<'a> {
         }
     }
 
-    /// What it means that inflating [`Self::stream`] up to the declared length stopped as it did.
+    /// The fault, if any, that stopped [`Self::stream`] from inflating within the declared length.
     pub(crate) fn stream_fault(&self, inflated: &Inflated) -> Option<Fault> {
         let (declared, decoded) = (self.declared_len(), inflated.content.len());
         let end = LENGTH_LEN + inflated.consumed;

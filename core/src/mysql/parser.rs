@@ -5,21 +5,71 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::ops::{Range, RangeInclusive};
 
-use super::{Entry, Flavour};
+use super::position::{Entry, Flavour, MAX_TRANSACTION};
 use crate::{Error, ErrorCode, Result};
 
 const UUID_SHAPE: &[u8] = b"xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
 const MAX_TAG_LEN: usize = 32;
-const MAX_TRANSACTION: u64 = i64::MAX as u64;
 
 /// The most bytes of bad input to quote in an error.
 const EXCERPT_LEN: usize = 40;
 
-/// Call [`Self::flavour`] once, then [`Self::entry`] until it gives `None`.
+impl Flavour {
+    /// The flavour of a set that is written without one, as a server prints it.
+    ///
+    /// Only the first entry is looked at. `FilePos` is never guessed, because too much other text
+    /// has the form `name:number`.
+    pub fn of_bare_set(text: &[u8]) -> Option<Self> {
+        let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text).trim_ascii_start();
+        if uuid_prefix_len(text) == UUID_SHAPE.len() && text.get(UUID_SHAPE.len()) == Some(&b':') {
+            return Some(Self::MySql56);
+        }
+        let first = text.split(|byte| *byte == b',' || byte.is_ascii_whitespace()).next()?;
+        let is_number = |part: &[u8]| !part.is_empty() && part.iter().all(u8::is_ascii_digit);
+        let mut parts = first.split(|&byte| byte == b'-');
+        (parts.clone().count() == 3 && parts.all(is_number)).then_some(Self::MariaDb)
+    }
+}
+
+/// How many bytes at the start of `text` fit the shape of a UUID.
+fn uuid_prefix_len(text: &[u8]) -> usize {
+    let fits = |&(&shape, &byte): &(&u8, &u8)| match shape {
+        b'-' => byte == b'-',
+        _ => byte.is_ascii_hexdigit(),
+    };
+    UUID_SHAPE.iter().zip(text).take_while(fits).count()
+}
+
+pub(super) fn is_uuid(text: &str) -> bool {
+    text.len() == UUID_SHAPE.len() && uuid_prefix_len(text.as_bytes()) == text.len()
+}
+
+pub(super) fn is_tag(text: &str) -> bool {
+    let starts_well = text.bytes().next().is_some_and(starts_tag);
+    starts_well && text.len() <= MAX_TAG_LEN && text.bytes().all(continues_tag)
+}
+
+pub(super) fn is_file_name(text: &str) -> bool {
+    !text.is_empty() && !text.starts_with(char::is_whitespace) && text.bytes().all(fits_file_name)
+}
+
+fn starts_tag(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || byte == b'_'
+}
+
+fn continues_tag(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+fn fits_file_name(byte: u8) -> bool {
+    byte != b':' && !byte.is_ascii_control()
+}
+
+/// Call [`Self::flavour`] once, if the text names one, then [`Self::entry`] until it gives `None`.
 pub(crate) struct Parser<'a> {
     text: &'a str,
     at: usize,
-    /// The UUID that a tag goes on with, when the last entry ended at one.
+    /// The last entry's UUID, if that entry ended at a tag. The next entry has the same UUID.
     tagged_uuid: Option<&'a str>,
     started: bool,
 }
@@ -28,6 +78,11 @@ impl<'a> Parser<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
         let at = text.len() - text.trim_start_matches('\u{FEFF}').len();
         Self { text, at, tagged_uuid: None, started: false }
+    }
+
+    /// Reads only `text[range]`. Offsets still count from the start of `text`.
+    pub(crate) fn within(text: &'a str, range: Range<usize>) -> Self {
+        Self { text: &text[..range.end], at: range.start, tagged_uuid: None, started: false }
     }
 
     /// Reads up to the slash. Blank text has no flavour.
@@ -62,7 +117,7 @@ impl<'a> Parser<'a> {
         Ok(Some((start..start + written.len(), entry)))
     }
 
-    /// Passes the comma before an entry, and says whether one is due.
+    /// Skips the comma before an entry, and returns whether an entry must follow.
     fn seek_entry(&mut self, flavour: Flavour) -> Result<bool> {
         let is_first = !core::mem::replace(&mut self.started, true);
         if self.at_end() {
@@ -73,12 +128,23 @@ impl<'a> Parser<'a> {
             Flavour::FilePos => return Err(self.expected(self.at, &"the end of the position")),
             _ => self.expect(b',', "a comma or the end of the position")?,
         }
-        if flavour != Flavour::MySql56 {
+        if flavour == Flavour::FilePos {
             return Ok(true);
         }
-        // MySQL and Vitess both pass over spare commas.
+        self.skip_escaped_line_break();
+        if flavour == Flavour::MariaDb {
+            return Ok(true);
+        }
+        // MySQL and Vitess both skip spare commas.
         while self.take(b',') {}
         Ok(!self.at_end())
+    }
+
+    /// MySQL puts a line break after each comma, which logs and the client's batch mode escape.
+    fn skip_escaped_line_break(&mut self) {
+        if self.rest().starts_with(r"\n") {
+            self.at += r"\n".len();
+        }
     }
 
     fn mysql_entry(&mut self) -> Result<Entry> {
@@ -100,11 +166,7 @@ impl<'a> Parser<'a> {
 
     fn uuid_and_colon(&mut self) -> Result<&'a str> {
         let start = self.at;
-        let fits = |&(&shape, byte): &(&u8, u8)| match shape {
-            b'-' => byte == b'-',
-            _ => byte.is_ascii_hexdigit(),
-        };
-        self.at += UUID_SHAPE.iter().zip(self.rest().bytes()).take_while(fits).count();
+        self.at += uuid_prefix_len(self.rest().as_bytes());
         let uuid = &self.text[start..self.at];
         if uuid.len() < UUID_SHAPE.len() {
             return Err(self.expected(start, &"a UUID of 8-4-4-4-12 hex digits"));
@@ -114,12 +176,12 @@ impl<'a> Parser<'a> {
     }
 
     fn at_tag(&mut self) -> bool {
-        self.peek().is_some_and(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+        self.peek().is_some_and(starts_tag)
     }
 
     fn tag_and_colon(&mut self) -> Result<String> {
         let start = self.at;
-        let tag = self.take_while(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let tag = self.take_while(continues_tag);
         if tag.len() > MAX_TAG_LEN {
             let expected = format_args!("a tag of at most {MAX_TAG_LEN} characters");
             return Err(self.error(ErrorCode::Corrupt, start, &expected));
@@ -128,7 +190,8 @@ impl<'a> Parser<'a> {
         Ok(tag.to_ascii_lowercase())
     }
 
-    /// The servers drop an interval that runs backwards. None writes one, so it is damage.
+    /// MySQL and Vitess ignore an interval that runs backwards. We refuse it, because no server
+    /// writes one, and cutting `1000-2000` short does.
     fn interval(&mut self) -> Result<RangeInclusive<u64>> {
         let first = self.number("a transaction number", 1..=MAX_TRANSACTION)?;
         if !self.take(b'-') {
@@ -147,7 +210,7 @@ impl<'a> Parser<'a> {
     }
 
     fn file_entry(&mut self) -> Result<Entry> {
-        let file = self.take_while(|byte| byte != b':' && !byte.is_ascii_control());
+        let file = self.take_while(fits_file_name);
         if file.is_empty() {
             return Err(self.expected(self.at, &"the name of a binary log file"));
         }
@@ -204,7 +267,7 @@ impl<'a> Parser<'a> {
         if self.take(byte) { Ok(()) } else { Err(self.expected(self.at, &what)) }
     }
 
-    /// The error for an item from `start` that could not be finished: a cut, if the text ran out.
+    /// The error for an incomplete item at `start`: `TRUNCATED` if the text ended, else `CORRUPT`.
     fn expected(&self, start: usize, what: &dyn fmt::Display) -> Error {
         let ran_out = self.rest().trim_start().is_empty();
         self.error(if ran_out { ErrorCode::Truncated } else { ErrorCode::Corrupt }, start, what)

@@ -1,13 +1,17 @@
-//! What a Vitess position says.
+//! The parts of a Vitess position: its flavour and its entries.
 
-use alloc::collections::BTreeMap;
-use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt;
 use core::ops::RangeInclusive;
+use core::str::FromStr;
 
-use super::parser::Parser;
-use crate::Result;
+use serde::{Serialize, Serializer};
+
+use crate::{Error, Result};
+
+/// The largest transaction number in a MySQL set. The smallest is 1.
+pub(super) const MAX_TRANSACTION: u64 = i64::MAX as u64;
 
 /// The kind of a position, which its text names before the slash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,8 +37,35 @@ impl Flavour {
     }
 }
 
+impl fmt::Display for Flavour {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// Reads the name that Vitess uses, in upper or lower case.
+impl FromStr for Flavour {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let found = Self::ALL.into_iter().find(|it| it.as_str().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| {
+            let name = name.as_bytes().escape_ascii();
+            let problem = format_args!("must be MySQL56, MariaDB or FilePos, found \"{name}\"");
+            Error::invalid_option("flavour", problem)
+        })
+    }
+}
+
+impl Serialize for Flavour {
+    fn serialize<S: Serializer>(&self, serializer: S) -> core::result::Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.as_str())
+    }
+}
+
 /// One part of a position.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
 pub enum Entry {
     /// The transactions of one server under one tag.
     MySql56 {
@@ -43,6 +74,7 @@ pub enum Entry {
         /// The tag, in lower case, if these transactions have one.
         tag: Option<String>,
         /// Transaction numbers, in the order written.
+        #[serde(serialize_with = "decimal_pairs")]
         intervals: Vec<RangeInclusive<u64>>,
     },
     /// The last transaction of a replication domain.
@@ -52,6 +84,7 @@ pub enum Entry {
         /// The id of the server that wrote the transaction.
         server: u32,
         /// The transaction's number in the domain.
+        #[serde(serialize_with = "decimal")]
         sequence: u64,
     },
     /// A place in a binary log.
@@ -59,12 +92,13 @@ pub enum Entry {
         /// The log file's name.
         file: String,
         /// The byte in that file.
+        #[serde(serialize_with = "decimal")]
         offset: u64,
     },
 }
 
-/// A parsed position.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// A parsed position, as it was written. To compare two, convert them to [`GtidSet`](super::GtidSet).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Position {
     /// `None` for the empty position of a stream that has not started.
     pub flavour: Option<Flavour>,
@@ -75,53 +109,21 @@ pub struct Position {
 impl Position {
     /// The position as JSON, with its 64-bit numbers as strings.
     pub fn to_json(&self) -> String {
-        let flavour = json(self.flavour.map(Flavour::as_str));
-        let entries: Vec<String> = self.entries.iter().map(Entry::to_json).collect();
-        format!(r#"{{"flavour":{flavour},"entries":[{}]}}"#, entries.join(","))
+        serde_json::to_string(self).expect("a position holds only what JSON can express")
     }
 }
 
-impl Entry {
-    fn to_json(&self) -> String {
-        match self {
-            Self::MySql56 { uuid, tag, intervals } => {
-                let (uuid, tag) = (json(Some(uuid)), json(tag.as_deref()));
-                let pair = |range: &RangeInclusive<u64>| {
-                    format!(r#"["{}","{}"]"#, range.start(), range.end())
-                };
-                let intervals = intervals.iter().map(pair).collect::<Vec<_>>().join(",");
-                format!(r#"{{"uuid":{uuid},"tag":{tag},"intervals":[{intervals}]}}"#)
-            }
-            Self::MariaDb { domain, server, sequence } => {
-                format!(r#"{{"domain":{domain},"server":{server},"sequence":"{sequence}"}}"#)
-            }
-            Self::FilePos { file, offset } => {
-                format!(r#"{{"file":{},"offset":"{offset}"}}"#, json(Some(file)))
-            }
-        }
-    }
+/// A number that is serialized as a string, because many JSON readers round above 2^53.
+#[derive(Serialize)]
+struct Decimal(#[serde(serialize_with = "decimal")] u64);
+
+fn decimal<S: Serializer>(number: &u64, serializer: S) -> core::result::Result<S::Ok, S::Error> {
+    serializer.collect_str(number)
 }
 
-fn json(text: Option<&str>) -> String {
-    serde_json::to_string(&text).expect("a string is always JSON")
-}
-
-/// Parses `Flavour/set`. An error's offset counts UTF-8 bytes of `text`.
-pub fn parse_position(text: &str) -> Result<Position> {
-    let mut parser = Parser::new(text);
-    let Some(flavour) = parser.flavour()? else { return Ok(Position::default()) };
-    let mut entries = Vec::new();
-    let mut places = BTreeMap::new();
-    while let Some((_, mut entry)) = parser.entry(flavour)? {
-        if let Entry::MySql56 { uuid, tag, intervals } = &mut entry {
-            let source = [uuid.as_str(), tag.as_deref().unwrap_or_default()].concat();
-            let place = *places.entry(source).or_insert(entries.len());
-            if let Some(Entry::MySql56 { intervals: earlier, .. }) = entries.get_mut(place) {
-                earlier.append(intervals);
-                continue;
-            }
-        }
-        entries.push(entry);
-    }
-    Ok(Position { flavour: Some(flavour), entries })
+fn decimal_pairs<S: Serializer>(
+    intervals: &[RangeInclusive<u64>],
+    serializer: S,
+) -> core::result::Result<S::Ok, S::Error> {
+    serializer.collect_seq(intervals.iter().map(|it| [Decimal(*it.start()), Decimal(*it.end())]))
 }

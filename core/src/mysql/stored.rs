@@ -8,8 +8,13 @@ use crate::{Error, ErrorCode, Result, buffer};
 
 /// The bytes to store for a position, clear or compressed.
 ///
-/// The text is not parsed, so any flavour can be stored. Only text that [`decode_position`] would
-/// take for a damaged value is refused.
+/// The text is not parsed, so any flavour can be stored. To be sure that Vitess can read it, pass
+/// [`GtidSet::position_text`](super::GtidSet::position_text).
+///
+/// # Errors
+///
+/// `INVALID_ARGUMENT` for text that [`decode_position`] would take for a damaged value: 1 to 4
+/// bytes, a control character or U+FFFD.
 pub fn encode_position(text: &str, compress: bool) -> Result<Vec<u8>> {
     let text = text.as_bytes();
     if let Some(offset) = first_non_text(text) {
@@ -32,6 +37,10 @@ pub fn encode_position(text: &str, compress: bool) -> Result<Vec<u8>> {
 /// The text of a stored position, whether it is clear or compressed.
 ///
 /// A compressed one is read strictly, as Vitess reads it, up to `max_output` bytes.
+///
+/// # Errors
+///
+/// Those of [`decompress`](super::decompress), and `CORRUPT` if the content is not text.
 pub fn decode_position(stored: &[u8], max_output: usize) -> Result<String> {
     let clear = is_clear(stored);
     let mut text = Vec::new();
@@ -48,10 +57,11 @@ pub fn decode_position(stored: &[u8], max_output: usize) -> Result<String> {
     Err(if clear { error.at(offset as u64) } else { error })
 }
 
-/// Whether `stored` is meant as text, sound or not.
+/// Whether `stored` is clear text, valid or not, rather than a compressed value.
 ///
-/// The zlib header cannot tell: text may pass its check, and a damaged value may fail it. But the
-/// length of any real position ends in a zero byte, which outlasts cuts and conversions.
+/// The zlib header cannot tell: text may pass its check, and a damaged value may fail it. But a
+/// compressed position is under 16 MiB, so its length field ends in a zero byte. Text has no such
+/// byte, and neither truncation nor a character set conversion removes it.
 pub(crate) fn is_clear(stored: &[u8]) -> bool {
     const LONGEST_GARBLED_LENGTH: usize = 10;
     let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
@@ -61,7 +71,7 @@ pub(crate) fn is_clear(stored: &[u8]) -> bool {
 
 /// The offset of the first control character, replacement character or byte that is not UTF-8.
 fn first_non_text(bytes: &[u8]) -> Option<usize> {
-    // Without an early exit, the usual case is checked many bytes at a time.
+    // `fold` has no early exit, so the compiler can vectorise this check for plain ASCII.
     if bytes.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n')) {
         return None;
     }

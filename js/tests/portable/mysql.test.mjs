@@ -56,8 +56,9 @@ each("positions", "unparsable", "bad text is refused", ({ text, error }) => {
 });
 
 test("null passes through every function, and undefined is a mistake", async () => {
-  assert.equal(Object.keys(mysql).length, 8);
-  for (const call of Object.values(mysql)) {
+  const functions = Object.values(mysql).filter((value) => value !== mysql.GtidSet);
+  assert.equal(functions.length, 9);
+  for (const call of functions) {
     assert.equal(await call(null), null);
     await assert.rejects(async () => call(undefined), { name: "TypeError" });
   }

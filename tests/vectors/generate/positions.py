@@ -5,13 +5,14 @@ import re
 import pymysql
 
 from support import mysql_server, vectors
+from support.gtid_sets import VITESS, ask_vitess
 from support.mysql_server import execute, select
-from support.mysql_values import VITESS, error, hex_of
+from support.mysql_values import error, hex_of
 
 DESCRIPTION = (
     "Vitess positions. stored: `stored` decodes to `text`. damaged: `stored` gives `error`. "
     "parse: `text` gives `position`, whose 64-bit numbers are strings. unparsable: `text` gives "
-    "`error`. Vitess itself was not run: its rules were read in its source."
+    "`error`."
 )
 A, B = "0b6f1c52-9d3e-11f0-8a47-42010a800007", "e8d4a7f0-1c2b-11ef-b3c9-42010a800007"
 POSITION = f"MySQL56/{A}:1-73155:73160-80012,{B}:1-9"
@@ -161,6 +162,7 @@ def parse_groups(servers):
         position = {"flavour": flavour, "entries": entries}
         parse.append({"id": name, "origin": version, "text": text, "position": position})
     for name, (text, flavour, entries) in PARSABLE_BY_VITESS.items():
+        assert ask_vitess([(text, text)])[0]["position"] == text
         position = {"flavour": flavour, "entries": entries}
         parse.append({"id": name, "origin": VITESS, "text": text, "position": position})
     for name, (text, code, offset) in UNPARSABLE.items():

@@ -1,6 +1,8 @@
 //! MySQL values and Vitess positions, judged by the golden vectors and by flate2.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod gtid_sets;
 
 use std::io::{Read, Write};
 
@@ -46,6 +48,25 @@ fn value_vectors() {
         let options = DecompressOptions { max_output, strict: false };
         assert_error(&mysql::decompress(&blob, &options).unwrap_err(), &case);
         assert_eq!(mysql::uncompressed_length(&blob).ok(), size(&case["length"]));
+    }
+}
+
+#[test]
+fn decompressing_into_a_buffer_gives_the_same_verdicts() {
+    for case in [cases("mysql", "decode"), cases("mysql", "invalid")].concat() {
+        let blob = build(&case["blob"]);
+        let mut out = vec![0; 1 << 20];
+        let fits = mysql::uncompressed_length(&blob).is_ok_and(|len| len <= out.len());
+        for strict in [false, true] {
+            let options = DecompressOptions { strict, ..Default::default() };
+            let written = mysql::decompress_into(&blob, &mut out, &options);
+            if fits {
+                let content = written.map(|len| out[..len].to_vec());
+                assert_eq!(content, mysql::decompress(&blob, &options), "{}", case["id"]);
+            } else {
+                assert!(written.is_err());
+            }
+        }
     }
 }
 

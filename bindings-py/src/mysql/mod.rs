@@ -1,23 +1,39 @@
 //! `tightwire._native.mysql`.
 
+mod positions;
+
 use pyo3::prelude::*;
 
 #[pymodule(submodule, module = "tightwire._native")]
 pub mod mysql {
     use pyo3::prelude::*;
-    use pyo3::types::{PyBytes, PyTuple};
-    use tightwire::mysql::{self as values, DecompressOptions, Entry, Flavour, Presized};
+    use pyo3::types::PyBytes;
+    use tightwire::mysql::{self as values, DecompressOptions};
     use tightwire::{DEFAULT_MAX_OUTPUT, buffer};
 
     use crate::arguments::{Bytes, Int, detach_if_large};
     use crate::error::Result;
     use crate::ffi::new_bytes;
 
+    #[pymodule_export]
+    use super::positions::{GtidSet, parse_position, parse_vgtid, read_position};
+
     const LEVEL: Int = Int(values::DEFAULT_LEVEL as i64);
     const MAX_OUTPUT: Int = Int(DEFAULT_MAX_OUTPUT as i64);
 
-    /// How much longer deflating a byte takes than the work that `detach_if_large` is gauged for.
+    /// Deflating a byte takes this many times as long as the work that `detach_if_large` assumes.
     const DEFLATE_COST: usize = 16;
+
+    /// Content of at least this size is inflated straight into its `bytes`, which saves a copy.
+    const IN_PLACE_FROM: usize = 64 << 10;
+
+    /// That allocates the declared length at once, so it is done only up to this many times the
+    /// value's own size. Deflate itself can reach 1,032.
+    const MAX_TRUSTED_RATIO: usize = 128;
+
+    /// It is also done only if the stream has the header that servers write. Otherwise the first
+    /// bytes of any large file would pass for a length.
+    const USUAL_ZLIB_HEADER: &[u8] = b"\x78\x9c";
 
     /// Make a value that UNCOMPRESS() reads. None gives None.
     #[pyfunction]
@@ -45,13 +61,33 @@ pub mod mysql {
     ) -> Result<Option<Bound<'py, PyBytes>>> {
         let Some(blob) = blob else { return Ok(None) };
         let options = DecompressOptions { max_output: max_output.named("max_output")?, strict };
-        if let Some(value) = Presized::new(&blob, &options)
-            && let Ok(content) = new_bytes(py, value.raw_len(), |out| value.decode_to(out))
+        let len = values::uncompressed_length(&blob).unwrap_or(0);
+        let trusted = options.max_output.min(blob.len().saturating_mul(MAX_TRUSTED_RATIO));
+        if (IN_PLACE_FROM..=trusted).contains(&len)
+            && blob.get(4..6) == Some(USUAL_ZLIB_HEADER)
+            && let Ok(content) = decompress_in_place(py, &blob, len)
         {
             return Ok(Some(content));
         }
-        let work = values::uncompressed_length(&blob)?;
-        to_bytes(py, &detach_if_large(py, work, || values::decompress(&blob, &options))?).map(Some)
+        to_bytes(py, &detach_if_large(py, len, || values::decompress(&blob, &options))?).map(Some)
+    }
+
+    /// Fails unless the content is exactly `len` bytes long.
+    fn decompress_in_place<'py>(
+        py: Python<'py>,
+        blob: &[u8],
+        len: usize,
+    ) -> Result<Bound<'py, PyBytes>> {
+        new_bytes(py, len, |out| {
+            buffer::advise_huge_pages(out);
+            let out = buffer::zero(out);
+            values::decompress_into(
+                blob,
+                out,
+                &DecompressOptions { max_output: len, strict: true },
+            )?;
+            Ok(out)
+        })
     }
 
     /// Return the length that a value declares, without reading its stream. None gives None.
@@ -77,26 +113,6 @@ pub mod mysql {
     fn decode_position(py: Python<'_>, stored: Bytes<'_>, max_output: Int) -> Result<String> {
         let max_output = max_output.named("max_output")?;
         Ok(detach_if_large(py, stored.len(), || values::decode_position(&stored, max_output))?)
-    }
-
-    /// The flavour's name, and the fields of each entry.
-    #[pyfunction]
-    fn parse_position<'py>(
-        py: Python<'py>,
-        text: &str,
-    ) -> Result<(Option<&'static str>, Vec<Bound<'py, PyTuple>>)> {
-        let position = detach_if_large(py, text.len(), || values::parse_position(text))?;
-        let entries = position.entries.into_iter().map(|entry| match entry {
-            Entry::MySql56 { uuid, tag, intervals } => {
-                let intervals = intervals.into_iter().map(|interval| interval.into_inner());
-                (uuid, tag, PyTuple::new(py, intervals)?).into_pyobject(py)
-            }
-            Entry::MariaDb { domain, server, sequence } => {
-                (domain, server, sequence).into_pyobject(py)
-            }
-            Entry::FilePos { file, offset } => (file, offset).into_pyobject(py),
-        });
-        Ok((position.flavour.map(Flavour::as_str), entries.collect::<PyResult<_>>()?))
     }
 
     /// Unlike `PyBytes::new`, raises when memory runs out.
