@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 #[pymodule(submodule, module = "tightwire._native")]
 pub mod clickhouse {
     use pyo3::prelude::*;
-    use pyo3::types::PyBytes;
+    use pyo3::types::{PyBytes, PyList};
     use tightwire::clickhouse::{
         self as blocks, CompressOptions, DecompressOptions, Encoded, ShouldCancel, Verified,
     };
@@ -104,6 +104,23 @@ pub mod clickhouse {
                 Ok(PyBytes::new(py, &block))
             })
         }
+
+        /// As compress, but append the blocks to a list, where a KeyboardInterrupt cannot drop them.
+        fn _compress_onto(&self, unsent: &Bound<'_, PyList>, chunk: Bytes<'_>) -> Result<()> {
+            append_unless_empty(unsent, self.compress(unsent.py(), chunk)?)
+        }
+
+        /// As flush, but append the block to a list.
+        fn _flush_onto(&self, unsent: &Bound<'_, PyList>) -> Result<()> {
+            append_unless_empty(unsent, self.flush(unsent.py())?)
+        }
+    }
+
+    fn append_unless_empty(list: &Bound<'_, PyList>, blocks: Bound<'_, PyBytes>) -> Result<()> {
+        if !blocks.as_bytes().is_empty() {
+            list.append(blocks)?;
+        }
+        Ok(())
     }
 
     /// Decompresses a body that comes in chunks. Calls from several threads take turns.
@@ -177,6 +194,7 @@ pub mod clickhouse {
             if self.stream.needs_input() {
                 return Ok(Vec::new());
             }
+            // The length of the output is not known yet, and a short chunk can hold a lot.
             interruptible(usize::MAX, |signals| Ok(py.detach(|| self.read(limit, signals))?))
         }
 

@@ -12,7 +12,7 @@ from .._native.clickhouse import Compressor, Decompressor
 
 TYPE_CHECKING = False  # Importing `typing` would double the time of `import tightwire`.
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
     from typing import IO, Any
 
     from typing_extensions import Buffer
@@ -80,6 +80,19 @@ def _locked(method: Callable[..., Any]) -> Any:
     return call
 
 
+def _locked_next(readline: Callable[[Any], Any]) -> Any:
+    """Make a `__next__` that reads a line under its object's `_lock`, with the fewest calls."""
+
+    def next_line(self: Any) -> Any:
+        with self._lock:
+            line = readline(self)
+        if not line:
+            raise StopIteration
+        return line
+
+    return next_line
+
+
 class _TextFile(io.TextIOWrapper):
     """`TextIOWrapper` loses text if a second thread enters while the first waits for the file."""
 
@@ -87,12 +100,16 @@ class _TextFile(io.TextIOWrapper):
         self._lock = RLock()
         super().__init__(binary, encoding, errors, newline)
 
-    # Iteration, `readlines` and `writelines` go through these.
+    # `readlines` and `writelines` go through these.
+    __next__ = _locked_next(io.TextIOWrapper.readline)
     read = _locked(io.TextIOWrapper.read)
     readline = _locked(io.TextIOWrapper.readline)
-    write = _locked(io.TextIOWrapper.write)
     flush = _locked(io.TextIOWrapper.flush)
     close = _locked(io.TextIOWrapper.close)
+
+    def write(self, text: str, /) -> int:
+        with self._lock:
+            return io.TextIOWrapper.write(self, text)
 
 
 class _BufferedReader(io.BufferedReader):
@@ -102,6 +119,7 @@ class _BufferedReader(io.BufferedReader):
         self._lock = RLock()
         super().__init__(raw, _READ_BUFFER_SIZE)
 
+    __next__ = _locked_next(io.BufferedReader.readline)
     peek = _locked(io.BufferedReader.peek)
     read = _locked(io.BufferedReader.read)
     read1 = _locked(io.BufferedReader.read1)
@@ -160,6 +178,8 @@ class _Writer(io.BufferedIOBase):
         self._owned = owned
         self._position = 0
         self._lock = RLock()
+        # Python raises KeyboardInterrupt as a call returns, and drops the call's result. Dropped
+        # blocks would leave a gap in the file, so the compressor puts them straight into this list.
         self._unsent: list[bytes] = []
         self._sink_failed = False
 
@@ -175,11 +195,13 @@ class _Writer(io.BufferedIOBase):
             view = memoryview(data)
             size, step = view.nbytes, self._compressor.batch_size
             if size <= step:
-                self._compress(data)
+                self._compressor._compress_onto(self._unsent, data)
+                self._send()
             else:
                 view = view.cast("B")
                 for start in range(0, size, step):
-                    self._compress(view[start : start + step])
+                    self._compressor._compress_onto(self._unsent, view[start : start + step])
+                    self._send()
             self._position += size
             return size
 
@@ -187,7 +209,8 @@ class _Writer(io.BufferedIOBase):
         """End the current block early, so that a reader can have all that was written."""
         with self._lock:
             self._check_usable()
-            self._send(map(Compressor.flush, [self._compressor]))
+            self._compressor._flush_onto(self._unsent)
+            self._send()
             if hasattr(self._sink, "flush"):
                 self._sink.flush()
 
@@ -205,14 +228,7 @@ class _Writer(io.BufferedIOBase):
         if self._sink_failed:
             raise OSError("an earlier write failed, so the body is incomplete")
 
-    def _compress(self, chunk: Buffer) -> None:
-        self._send(map(self._compressor.compress, [chunk]))
-
-    def _send(self, lazy_blocks: Iterator[bytes]) -> None:
-        # Python raises KeyboardInterrupt as a call returns, and drops the call's result. Dropped
-        # blocks would leave a gap in the file, so `extend` makes the call and stores the result
-        # with no Python code in between.
-        self._unsent.extend(filter(None, lazy_blocks))
+    def _send(self) -> None:
         if not self._unsent:
             return
         self._sink_failed = True  # Until the sink has taken everything.
