@@ -18,16 +18,17 @@ pub fn call<'env>(
     name: String,
     args: Unknown<'env>,
 ) -> napi::Result<Unknown<'env>> {
-    match ffi::read(env, args, 0) {
+    let leaves = match read(env, args) {
         Ok(args) => answer(env, tightwire_js::call(&name, &args), ffi::Vectors::Copy),
         Err(error) => answer(env, Err(error), ffi::Vectors::Copy),
-    }
+    };
+    leaves?.assemble(env)
 }
 
 /// Runs a call on a copy of its arguments, since the caller goes on and may change them.
 #[napi(catch_unwind)]
 pub fn call_async(env: &Env, name: String, args: Unknown<'_>) -> AsyncTask<Call> {
-    AsyncTask::new(Call { name, args: ffi::read(env, args, 0).and_then(Value::into_owned) })
+    AsyncTask::new(Call { name, args: read(env, args).and_then(Value::into_owned) })
 }
 
 /// A call that waits for the thread pool.
@@ -49,15 +50,21 @@ impl<'env> ScopedTask<'env> for Call {
     }
 
     fn resolve(&mut self, env: &'env Env, result: Self::Output) -> napi::Result<Unknown<'env>> {
-        answer(env, result, ffi::Vectors::HandOver)
+        answer(env, result, ffi::Vectors::HandOver)?.assemble(env)
     }
+}
+
+fn read<'env>(env: &Env, args: Unknown<'env>) -> Result<Value<'env>> {
+    ffi::Tree::gather(args, 0)
+        .and_then(ffi::read)
+        .map_err(|cause| ffi::refusal(env, "could not read the arguments", &cause))
 }
 
 fn answer<'env>(
     env: &'env Env,
     result: Result<Value<'_>>,
     vectors: ffi::Vectors,
-) -> napi::Result<Unknown<'env>> {
+) -> napi::Result<ffi::Tree<'env>> {
     tightwire_js::answer(result, |value| ffi::write(env, value, vectors))
         .map_err(|error| napi::Error::from_reason(error.to_string()))
 }

@@ -34,6 +34,23 @@ test("input may be shared memory, or come from another realm", () => {
   }
 });
 
+test("accessors on Object.prototype cannot resize an input that is borrowed", () => {
+  const data = rows(4 << 20);
+  const buffer = new ArrayBuffer(data.length, { maxByteLength: data.length });
+  new Uint8Array(buffer).set(data);
+  const shrink = () => buffer.resize(0);
+  const trap = { get: shrink, set: shrink, enumerable: true, configurable: true };
+  Object.defineProperty(Object.prototype, "trap", trap);
+  let body;
+  try {
+    body = clickhouse.compressSync(buffer, {});
+  } finally {
+    delete Object.prototype.trap;
+  }
+  assert.equal(buffer.byteLength, data.length);
+  assert.ok(clickhouse.decompressSync(body).equals(data));
+});
+
 test("only the addon's promise calls leave the event loop free", async () => {
   const data = rows(1 << 20);
   let turns = 0;

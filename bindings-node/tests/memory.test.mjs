@@ -14,6 +14,7 @@ for (const call of [
   "decompress",
   "failure",
   "stream",
+  "droppedStream",
 ]) {
   test(`resident memory is flat over 2,000 calls: ${call}`, (t) => {
     const growth = parseInt(execFileSync(process.execPath, [SCRIPT, call]));
@@ -21,3 +22,10 @@ for (const call of [
     assert.ok(growth < MAX_GROWTH_MIB, `it grew by ${growth} MiB`);
   });
 }
+
+test("a worker that exits with open streams leaves no memory behind", (t) => {
+  const script = `${import.meta.dirname}/support/worker-growth.mjs`;
+  const growth = parseInt(execFileSync(process.execPath, [script]));
+  t.diagnostic(`${growth} MiB`);
+  assert.ok(growth < MAX_GROWTH_MIB, `it grew by ${growth} MiB`);
+});

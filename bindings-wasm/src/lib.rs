@@ -85,6 +85,7 @@ fn write(value: Value<'_>, host: &Host) -> Result<JsValue> {
         Value::Bool(flag) => flag.into(),
         Value::Number(number) => number.into(),
         Value::BigInt(number) => number.into(),
+        Value::Handle(handle) => (handle as f64).into(),
         Value::Text(text) => text.as_ref().into(),
         Value::Bytes(bytes) => host.copy(&bytes).map_err(|_| {
             let len = bytes.len();

@@ -1,5 +1,7 @@
 // Usage: memory-growth.mjs CALL. Prints the MiB by which 2,000 calls on 1 MiB raise resident memory.
 
+import { setImmediate } from "node:timers/promises";
+
 import { clickhouse } from "tightwire";
 
 import { rows } from "../../../js/tests/support/rows.mjs";
@@ -15,6 +17,11 @@ const call = {
   decompress: () => clickhouse.decompress(body),
   failure: () => clickhouse.decompress(damaged).catch(() => {}),
   stream: () => clickhouse.createDecompress().end(body).toArray(),
+  // The stream holds this much back, since it is less than a block, and is then never ended.
+  droppedStream: async () => {
+    await new Promise((done) => clickhouse.createCompress().write(data.subarray(1 << 19), done));
+    await setImmediate();
+  },
 }[process.argv[2]];
 
 const before = process.memoryUsage.rss();

@@ -26,7 +26,6 @@ impl<'a> Value<'a> {
         let found = match self {
             Self::Null => "nothing",
             Self::Bool(_) => "a boolean",
-            // Printing a float would add 10 KB to the wasm file.
             Self::Number(number) if number.is_nan() => "NaN",
             Self::Number(number) if !is_whole(*number) => "a fraction",
             Self::Number(_) | Self::BigInt(_) => "a number",
@@ -34,7 +33,7 @@ impl<'a> Value<'a> {
             Self::Bytes(_) | Self::Unwritten(..) => "bytes",
             Self::List(_) => "an array",
             Self::Record(_) => "an object",
-            Self::Other => "an unusable value",
+            Self::Handle(_) | Self::Other => "an unusable value",
         };
         Error::invalid_argument(format_args!("{name} must be {expected}, found {found}"))
     }
@@ -42,6 +41,7 @@ impl<'a> Value<'a> {
     fn integer(&self, name: &str) -> Result<i128> {
         match *self {
             Self::BigInt(number) => Ok(number),
+            Self::Handle(handle) => Ok(handle.into()),
             // The cast saturates, so `Infinity` is the largest value.
             Self::Number(number) if is_whole(number) => Ok((number as i64).into()),
             _ => Err(self.mismatch(name, "an integer")),

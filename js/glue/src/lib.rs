@@ -20,6 +20,7 @@ use alloc::string::String;
 
 use tightwire::{Error, Result};
 
+pub use state::free;
 pub use value::{MAX_DEPTH, Value, Writer};
 
 /// Takes a record of arguments, and gives a result.

@@ -1,4 +1,4 @@
-//! Rust objects that outlive a call. JavaScript holds a number, and frees it with `state.free`.
+//! Rust objects that outlive a call. JavaScript holds a handle to one, and frees it with `state.free`.
 
 use alloc::sync::Arc;
 use alloc::vec::Vec;
@@ -9,7 +9,10 @@ use tightwire::{Error, Result};
 
 use crate::{Operations, Value};
 
-pub const OPERATIONS: Operations = &[("free", free)];
+pub const OPERATIONS: Operations = &[("free", |args| {
+    free(args.get("state")?);
+    Ok(Value::Null)
+})];
 
 /// Each has its own lock, so that a long call on one holds up no other. Calls on one object are
 /// made in turn, so nobody waits for it.
@@ -26,8 +29,7 @@ static TABLE: Mutex<Table> = Mutex::new(Table { objects: Vec::new(), last_number
 
 /// Keeps `object`, and returns the number that stands for it.
 pub fn keep(object: impl Any + Send) -> Value<'static> {
-    let number = TABLE.lock().insert(Arc::new(Mutex::new(object)));
-    Value::Number(number as f64)
+    Value::Handle(TABLE.lock().insert(Arc::new(Mutex::new(object))))
 }
 
 /// Runs `work` on the object that the argument `state` stands for.
@@ -48,10 +50,10 @@ pub fn update<'a, T: Any>(args: &'a Value<'a>, work: impl FnOnce(&mut T)) -> Res
     })
 }
 
-fn free<'a>(args: &'a Value<'a>) -> Result<Value<'a>> {
-    // Bound, so that it is dropped after the table is unlocked.
-    let _object = TABLE.lock().remove(args.get("state")?)?;
-    Ok(Value::Null)
+/// Frees the object that `handle` stands for, unless it has been freed already.
+pub fn free(handle: u64) {
+    // The variable delays dropping the object until the table is unlocked.
+    let _object = TABLE.lock().remove(handle);
 }
 
 fn find<'a>(args: &'a Value<'a>) -> Result<Shared> {

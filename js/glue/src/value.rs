@@ -34,6 +34,8 @@ pub enum Value<'a> {
     List(Vec<Value<'a>>),
     /// A plain object.
     Record(Vec<(Cow<'static, str>, Value<'a>)>),
+    /// The number of a Rust object that outlives the call. See [`free`](crate::free).
+    Handle(u64),
     /// An argument that no call takes, such as a function.
     Other,
 }
@@ -69,6 +71,7 @@ impl<'a> Value<'a> {
             Self::Bool(flag) => flag.into(),
             Self::Number(number) => number.into(),
             Self::BigInt(number) => Value::BigInt(number),
+            Self::Handle(handle) => Value::Handle(handle),
             Self::Text(text) => text.into_owned().into(),
             Self::Bytes(Cow::Owned(bytes)) => bytes.into(),
             Self::Bytes(Cow::Borrowed(bytes)) => Value::copy_of(bytes)?,

@@ -1,6 +1,6 @@
 // What may cross into Rust.
 
-/** Plain data only: no getter may run while the addon reads the arguments. */
+/** Plain data. The backends read only an object's own properties. */
 export type Argument =
   | undefined
   | null
@@ -17,7 +17,7 @@ export interface Arguments {
   readonly [name: string]: Argument;
 }
 
-/** The number that stands for a Rust object. The class `State` passes it to each method. */
+/** Stands for a Rust object, and is only ever passed back. The addon's is not really a number. */
 export type Handle = number;
 
 /** Text for `JSON.parse`. */
