@@ -4,7 +4,10 @@ use pyo3::prelude::*;
 
 #[pymodule(submodule, module = "tightwire._native")]
 pub mod vtp {
+    use std::sync::{Mutex, PoisonError};
+
     use pyo3::prelude::*;
+    use pyo3::sync::MutexExt;
     use pyo3::types::PyBytes;
     use tightwire::Error;
     use tightwire::vtp::{self as venice, AuditOptions, Header, Mode, Record, Report};
@@ -115,30 +118,42 @@ pub mod vtp {
         (mode.as_str(), warning)
     }
 
-    #[pyclass]
-    struct Resolver(venice::Resolver);
+    /// The copies are `bytes` objects, so that every record of a version gets the same one.
+    #[pyclass(frozen)]
+    struct SchemaCache(Mutex<venice::SchemaCache<Py<PyBytes>>>);
+
+    /// The status, the version, the schema and the warning.
+    type Resolution = (&'static str, u8, Option<Py<PyBytes>>, Option<String>);
 
     #[pymethods]
-    impl Resolver {
+    impl SchemaCache {
         #[new]
-        fn new(known_versions: Vec<Int>) -> Result<Self> {
-            let versions = known_versions.into_iter().map(|version| version.named("version"));
-            Ok(Self(venice::Resolver::new(versions.collect::<Result<Vec<u8>>>()?)))
+        fn new(known: Vec<(Int, Option<Py<PyBytes>>)>) -> Result<Self> {
+            let known =
+                known.into_iter().map(|(version, schema)| Ok((version.named("version")?, schema)));
+            Ok(Self(Mutex::new(venice::SchemaCache::with_schemas(
+                known.collect::<Result<Vec<_>>>()?,
+            ))))
         }
 
         fn resolve(
-            &mut self,
+            &self,
+            py: Python<'_>,
             key: Option<Bytes<'_>>,
             value: Option<Bytes<'_>>,
             schemas: HeaderValues<'_>,
-        ) -> Result<(u8, &'static str, Option<String>)> {
-            let (version, status, warning) =
-                self.0.resolve(key.as_deref(), value.as_deref(), schemas.last().map(header))?;
-            Ok((version, status.as_str(), warning))
+        ) -> Result<Resolution> {
+            let headers: Vec<_> = schemas.iter().map(|schema| Header::vtp(bytes(schema))).collect();
+            let keep = |schema: &[u8]| PyBytes::new(py, schema).unbind();
+            let mut cache = self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
+            let found = cache.resolve_with(key.as_deref(), value.as_deref(), &headers, keep)?;
+            let schema = found.schema.map(|schema| schema.clone_ref(py));
+            Ok((found.status.as_str(), found.version, schema, found.warning))
         }
 
-        fn forget(&mut self, version: Int) -> Result<bool> {
-            Ok(self.0.forget(version.named("version")?))
+        fn forget(&self, py: Python<'_>, version: Int) -> Result<bool> {
+            let version = version.named("version")?;
+            Ok(self.0.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner).forget(version))
         }
     }
 
@@ -159,15 +174,18 @@ pub mod vtp {
             offset: Int,
             key: Option<Bytes<'_>>,
             value: Option<Bytes<'_>>,
-            schemas: HeaderValues<'_>,
+            headers: Vec<(Bound<'_, PyBytes>, Option<Bound<'_, PyBytes>>)>,
         ) -> Result<()> {
+            let headers = headers
+                .iter()
+                .map(|(name, value)| Header { name: name.as_bytes(), value: bytes(value) });
             Ok(self.0.as_mut().ok_or_else(finished)?.push(&Record {
                 topic,
                 partition: partition.named("partition")?,
                 offset: offset.0,
                 key: key.as_deref(),
                 value: value.as_deref(),
-                headers: &schemas.iter().map(header).collect::<Vec<_>>(),
+                headers: &headers.collect::<Vec<_>>(),
             })?)
         }
 
@@ -194,8 +212,8 @@ pub mod vtp {
         Ok(to_json(&audit.finish()?))
     }
 
-    fn header<'a>(value: &'a Option<Bound<'_, PyBytes>>) -> Header<'a> {
-        Header::vtp(value.as_ref().map(|value| value.as_bytes()))
+    fn bytes<'a>(value: &'a Option<Bound<'_, PyBytes>>) -> Option<&'a [u8]> {
+        value.as_ref().map(|value| value.as_bytes())
     }
 
     fn audit_options(reader_version: Int, max_listed: Int) -> Result<AuditOptions> {

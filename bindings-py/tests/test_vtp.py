@@ -81,6 +81,9 @@ def test_audit(case):
         vtp.audit_dump(vectors.build(case["dump"]), reader_version=case["reader_version"]),
     ):
         assert report["partitions"] == case["partitions"]
+        assert report["record_bytes"] == case["record_bytes"]
+        for mode, expected in case["verdicts"].items():
+            assert report["verdicts"][mode].items() >= expected.items()
         for kind, tally in report["problems"].items():
             places = [[each["partition"], each["offset"]] for each in tally["listed"]]
             assert places == case["problems"].get(kind, [])
@@ -202,6 +205,19 @@ def test_repeated_offsets_are_left_out():
 def test_a_bad_record_still_costs_its_header():
     report = vtp.audit([(0, 0, None, None, [("vtp", b"12345")])], reader_version=13)
     assert [total["header_bytes"] for total in report["totals"].values()] == [10, 10, 10, 0]
+
+
+def test_the_share_counts_keys_values_and_every_header():
+    key, value = venice.start(14)
+    headers = [("vtp", SCHEMA), ("lcs", b"\1"), ("vpm", "{}"), ("prc", None)]
+    report = vtp.audit([(0, 0, key, value, headers)], reader_version=13)
+    header_bytes = report["totals"]["AS_WRITTEN"]["header_bytes"]
+    assert report["record_bytes"] == len(key) + len(value) + header_bytes + 6 + 7 + 5
+    assert report["verdicts"]["SOS_ONLY"]["header_share"] == header_bytes / report["record_bytes"]
+    assert report["verdicts"]["NONE"]["header_share"] == 0
+
+    bare = vtp.audit([(0, 0, key, value, None)], reader_version=13)["verdicts"]["SOS_ONLY"]
+    assert bare["header_share"] is None and "1 header of unknown size" in bare["summary"]
 
 
 def test_lists_stop_at_max_listed():

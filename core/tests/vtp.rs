@@ -214,7 +214,15 @@ proptest! {
 
         let mut audit = Audit::new(&AuditOptions { reader_version: 13, max_listed }).unwrap();
         records.iter().for_each(|record| audit.push(record).unwrap());
-        let found = &audit.finish().partitions[0].modes.as_written;
+        let report = audit.finish();
+        let found = &report.partitions[0].modes.as_written;
+
+        // Under NONE, a start fails if any record from there on has a version above 13.
+        let fails_under_none = |start: &usize| topic[*start..].iter().any(|record| record.0 > 13);
+        let (failing, working): (Vec<_>, Vec<_>) = (0..topic.len()).partition(|&start| first_failure(start).is_some());
+        prop_assert_eq!(report.verdicts.as_written.failing_starts, failing.len() as u64);
+        let newly_failing = working.into_iter().filter(fails_under_none).count();
+        prop_assert_eq!(report.verdicts.none.newly_failing_starts, newly_failing as u64);
 
         prop_assert_eq!(found.first_failure, first_failure(0));
         let ranges = &found.failing_starts;

@@ -91,7 +91,7 @@ export function wrongType(name: string, expected: string, found: unknown): TypeE
   return Object.assign(error, { code: "INVALID_ARGUMENT", offset: null });
 }
 
-export function camelCase(name: string): string {
+function camelCase(name: string): string {
   return name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
 }
 

@@ -5,4 +5,4 @@ export { type Resolution, SchemaCache } from "./vtp/cache.js";
 export { type Envelope, peek } from "./vtp/envelope.js";
 export type { Headers, Int64 } from "./vtp/kafka.js";
 export { headersFor, Mode, shouldAttach } from "./vtp/mode.js";
-export type { Outcome, PartitionReport, Problem, Report } from "./vtp/report.js";
+export type { Outcome, PartitionReport, Problem, Report, Verdict } from "./vtp/report.js";

@@ -49,7 +49,7 @@ def test_table(tmp_path):
     done = cli(*AUDIT, tmp_path / "dump")
     assert (done.returncode, done.stderr) == (0, b"")
     rows = [" ".join(line.split()) for line in done.stdout.decode().splitlines()]
-    assert "SOS_ONLY 1 2,006 2,006 nowhere" in rows
+    assert "SOS_ONLY 1 2,006 2,006 90.4% 3 0" in rows
     assert "store_v1[0] SOS_AND_HB 2 4,012 0 - 1, 3" in rows
     assert "store_v1[0] NONE 0 0 4,012 0 0-3" in rows
     for assumption in (b"cold cache", b"no schema service", b"before the record batch is compr"):
@@ -94,6 +94,13 @@ UNREADABLE = {
     "saved as utf-8": (DUMP.decode("latin-1").encode(), "Unicode text"),
     "without -J": (b"\n".join(value for _, value in RECORDS), "no line holds a record of kcat -J"),
     "cr line ends": (DUMP.replace(b"\n", b"\r"), "expected a line feed after each record"),
+    "nothing": (b"", "the dump holds no record"),
+    "blank lines": (b"\n\r\n", "the dump holds no record"),
+    "kcat's error": (
+        b"% ERROR: Topic t error: Broker: Unknown\x1b topic\n",
+        "Broker: Unknown topic",
+    ),
+    "librdkafka's error": (b"%3|1790000000.1|FAIL|rdkafka#consumer-1| refused", "FAIL|rdkafka"),
     "other json": (b'{"id":1}\n', 'a member "partition"'),
 }
 
@@ -125,7 +132,34 @@ def test_a_header_of_another_name_is_not_vtp(name):
 
 
 def test_an_empty_topic():
-    assert report_of(b"% Reached end of topic t [0] at offset 0: exiting\n")["partitions"] == []
+    dump = b"% Reached end of topic t [0] at offset 0: exiting\n"
+    assert report_of(dump)["partitions"] == []
+    done = cli(*AUDIT, "--require", "NONE", input=dump)
+    assert done.returncode == 1 and b"no Venice record to judge" in done.stderr
+
+
+def test_the_verdicts_come_first():
+    records = [venice.start(14), *[venice.heartbeat(14)] * 120]
+    dump = venice.kcat_dump(venice.written("SOS_AND_HB", records, 2000))
+    as_written, default, sos_only, none = cli(*AUDIT, input=dump).stdout.decode().splitlines()[:4]
+    assert as_written.startswith("As written, the headers take 242,726 bytes, ")
+    assert default.startswith("SOS_AND_HB saves nothing")
+    assert default.endswith("A fresh reader succeeds from every start offset.")
+    assert sos_only.startswith("SOS_ONLY saves 240,720 bytes")
+    assert "120 of 121 start offsets (120 that worked as written)" in sos_only
+    assert sos_only.endswith("from the beginning in 0 of 1 partition.")
+    assert "121 of 121 start offsets" in none and none.endswith("in 1 of 1 partition.")
+
+
+@pytest.mark.parametrize(
+    ("mode", "reader_version", "status"),
+    [("SOS_AND_HB", 13, 0), ("SOS_ONLY", 13, 1), ("NONE", 13, 1), ("NONE", 14, 0), ("none", 13, 2)],
+)
+def test_require(mode, reader_version, status):
+    """Starts 1 and 3 fail as written too, so they do not count against a mode."""
+    done = cli("vtp", "audit", "--reader-version", reader_version, "--require", mode, input=DUMP)
+    assert done.returncode == status
+    assert (f"--require is not met. {mode} saves".encode() in done.stderr) == (status == 1)
 
 
 @pytest.mark.parametrize(
@@ -149,5 +183,5 @@ def test_a_million_records_take_under_64_mib(tmp_path, partitions, flags):
             dump.writelines(lines[offset % 2] % (number, offset) for number in range(partitions))
     done, peak = peak_memory([CLI, *AUDIT, *flags, dump.name], stdout=subprocess.PIPE)
     (tmp_path / "dump").unlink()
-    assert done.returncode == 0 and b"1000000" in done.stdout[:50].replace(b",", b"")
+    assert done.returncode == 0 and b"1000000" in done.stdout[:2000].replace(b",", b"")
     assert peak < 64

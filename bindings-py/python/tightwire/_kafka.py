@@ -10,7 +10,7 @@ Headers = Iterable[tuple[str, Any]] | Mapping[str, Any] | None
 # Topic, partition, offset, key, value and headers.
 Fields = tuple[str | None, int, int, Any, Any, Headers]
 
-_VTP_NAMES = {str: HEADER_NAME, bytes: HEADER_NAME.encode()}
+_VTP_NAMES: dict[type, Any] = {str: HEADER_NAME, bytes: HEADER_NAME.encode()}
 _PARTITION_EOF = -191  # librdkafka's code for the event at the end of a partition.
 
 
@@ -42,6 +42,21 @@ def split_headers(headers: Headers) -> tuple[list[bytes | None], list[tuple[str,
         else:
             others.append((name, value))
     return schemas, others
+
+
+def wire_headers(headers: Headers) -> list[tuple[bytes, bytes | None]]:
+    """Every header as the bytes that Kafka holds, so that the audit can add up their sizes."""
+    schemas, others = split_headers(headers)
+    pairs = [(_VTP_NAMES[bytes], schema) for schema in schemas] + others
+    return [(_wire_bytes(name) or b"", _wire_bytes(value)) for name, value in pairs]
+
+
+def _wire_bytes(part: object) -> bytes | None:
+    if part is None:
+        return None
+    if isinstance(part, bytes | bytearray | memoryview):
+        return bytes(part)
+    return str(part).encode(errors="replace")
 
 
 def _flatten(headers: Mapping[str, Any]) -> Iterable[tuple[str, Any]]:

@@ -7,12 +7,11 @@ import enum
 import functools
 import json
 import os
-import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
-from ._kafka import Headers, fields_of, schema_bytes, split_headers
+from ._kafka import Headers, fields_of, schema_bytes, split_headers, wire_headers
 from ._native import vtp as _native
 from ._native.vtp import DEFAULT_MAX_LISTED, HEADER_NAME, Envelope, peek, should_attach
 
@@ -92,29 +91,22 @@ class SchemaCache:
     """
 
     def __init__(self, known_versions: Iterable[int] | Mapping[int, Buffer | str] = ()) -> None:
-        self._resolver = _native.Resolver(list(known_versions))
-        self._schemas: dict[int, bytes] = {}
-        if isinstance(known_versions, Mapping):
-            self._schemas = {v: schema_bytes(schema) for v, schema in known_versions.items()}
-        self._lock = threading.Lock()
+        schemas = known_versions if isinstance(known_versions, Mapping) else {}
+        self._cache = _native.SchemaCache(
+            [(v, schema_bytes(schemas[v]) if schemas else None) for v in known_versions]
+        )
 
     def resolve(
         self, key: Buffer | None, value: Buffer | None, headers: Headers = None
     ) -> Resolution:
         """Find the schema of a record. Only a record that `peek` refuses raises."""
         schemas, others = split_headers(headers)
-        with self._lock:
-            version, status, warning = self._resolver.resolve(key, value, schemas)
-            if status == "learned":
-                self._schemas[version] = schema_bytes(schemas[-1])
-            return Resolution(status, version, self._schemas.get(version), others, warning)
+        status, version, schema, warning = self._cache.resolve(key, value, schemas)
+        return Resolution(status, version, schema, others, warning)
 
     def forget(self, version: int) -> bool:
         """Drop a version, learned or built in, so that its next header counts."""
-        with self._lock:
-            was_there = self._resolver.forget(version)
-            self._schemas.pop(version, None)
-            return was_there
+        return self._cache.forget(version)
 
 
 class Audit:
@@ -127,7 +119,7 @@ class Audit:
         """Take the next record. One that is not Venice's is counted, and does not raise."""
         if fields := fields_of(record):
             topic, partition, offset, key, value, headers = fields
-            self._audit.push(topic or "", partition, offset, key, value, split_headers(headers)[0])
+            self._audit.push(topic or "", partition, offset, key, value, wire_headers(headers))
 
     def finish(self) -> dict[str, Any]:
         """The report."""

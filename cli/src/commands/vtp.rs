@@ -4,7 +4,7 @@ mod table;
 
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 
-use tightwire::vtp::{AuditOptions, DEFAULT_MAX_LISTED, DumpAudit, Report};
+use tightwire::vtp::{AuditOptions, DEFAULT_MAX_LISTED, DumpAudit, Mode, Report};
 
 use super::Files;
 use crate::failure::{Failure, Result};
@@ -30,6 +30,9 @@ enum Action {
         /// The last protocol version that the reader has built in
         #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
         reader_version: u8,
+        /// Exit with 1 if under MODE a reader from the start fails, or a start that works as written
+        #[arg(long, value_name = "MODE")]
+        require: Option<Mode>,
         /// Print the whole report as JSON
         #[arg(long)]
         json: bool,
@@ -40,12 +43,13 @@ enum Action {
 }
 
 pub fn run(Args { action }: Args) -> Result {
-    let Action::Audit { files, reader_version, json, max_listed } = action;
+    let Action::Audit { files, reader_version, require, json, max_listed } = action;
     let (input, mut output) = files.open()?;
     let report = audit(input, &AuditOptions { reader_version, max_listed })?;
     print(&report, json, &mut BufWriter::new(&mut output))?;
     output.commit()?;
-    verdict(&report)
+    check_data(&report)?;
+    require.map_or(Ok(()), |mode| check_mode(&report, mode))
 }
 
 fn print(report: &Report, as_json: bool, out: &mut impl Write) -> io::Result<()> {
@@ -72,8 +76,15 @@ fn audit(input: Input, options: &AuditOptions) -> Result<Report> {
     }
 }
 
+fn check_mode(report: &Report, mode: Mode) -> Result {
+    match report.verdicts.under(mode) {
+        verdict if verdict.is_safe => Ok(()),
+        verdict => Err(Failure::BadData(format!("--require is not met. {}", verdict.summary))),
+    }
+}
+
 /// A reader that would fail is the audit's answer, not bad data.
-fn verdict(report: &Report) -> Result {
+fn check_data(report: &Report) -> Result {
     let kinds = report.problems.named().into_iter();
     let found: Vec<_> = kinds
         .filter(|&(_, tally, is_bad_data)| is_bad_data && tally.count > 0)

@@ -1,11 +1,12 @@
 //! The reader's side: where the schema of each record comes from.
 
+use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::header::find_vtp;
-use super::{Header, check_schema, peek};
+use super::{Envelope, Header, check_schema, peek};
 use crate::Result;
 
 /// Whether a reader has the schema of a record.
@@ -31,101 +32,105 @@ impl Status {
 }
 
 /// What a reader makes of one record.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Resolution<'a> {
+pub struct Resolution<'a, Schema: ?Sized = [u8]> {
     /// Whether the record can be decoded.
     pub status: Status,
     /// The record's protocol version.
     pub version: u8,
-    /// The schema, if it came from a header: this record's or an earlier one's.
-    pub schema: Option<&'a [u8]>,
+    /// The schema, unless it is missing or its version was given to the cache without one.
+    pub schema: Option<&'a Schema>,
     /// The record's headers, without `vtp`.
     pub headers: Vec<Header<'a>>,
     /// Why a header that was needed could not be used.
     pub warning: Option<String>,
 }
 
+// A derived `Clone` would demand that `Schema` is `Clone`, which `[u8]` is not.
+impl<Schema: ?Sized> Clone for Resolution<'_, Schema> {
+    fn clone(&self) -> Self {
+        Self { headers: self.headers.clone(), warning: self.warning.clone(), ..*self }
+    }
+}
+
 /// Resolves schemas as Venice's reader does, and keeps one copy for each version.
+///
+/// The copy is bytes by default. [`with_schemas`](Self::with_schemas) makes a cache that keeps
+/// any other form, such as a parsed schema.
 #[derive(Clone, Debug)]
-pub struct SchemaCache {
-    resolver: Resolver,
-    learned: Vec<(u8, Vec<u8>)>,
+pub struct SchemaCache<Schema = Vec<u8>> {
+    /// The versions that the reader can decode. A built-in one may come without its schema.
+    versions: BTreeMap<u8, Option<Schema>>,
 }
 
 impl SchemaCache {
     /// A cache for a reader that has the schemas of `known_versions` built in.
     pub fn new(known_versions: impl IntoIterator<Item = u8>) -> Self {
-        Self { resolver: Resolver::new(known_versions), learned: Vec::new() }
+        Self::with_schemas(known_versions.into_iter().map(|version| (version, None)))
     }
 
-    /// Finds the schema of a record. Only a record that [`peek`] refuses is an error.
+    /// Finds the schema of a record.
+    ///
+    /// # Errors
+    ///
+    /// As [`peek`]. A malformed header gives a warning, not an error.
     pub fn resolve<'a>(
         &'a mut self,
         key: Option<&[u8]>,
         value: Option<&[u8]>,
         headers: &[Header<'a>],
     ) -> Result<Resolution<'a>> {
-        let header = find_vtp(headers);
-        let (version, status, warning) = self.resolver.resolve(key, value, header)?;
-        if let (Status::Learned, Some(schema)) = (status, header.and_then(|header| header.value)) {
-            self.learned.push((version, schema.to_vec()));
-        }
-        let learned = self.learned.iter().find(|(learned, _)| *learned == version);
-        let schema = learned.map(|(_, schema)| schema.as_slice());
+        let Resolution { status, version, schema, headers, warning } =
+            self.resolve_with(key, value, headers, <[u8]>::to_vec)?;
+        Ok(Resolution { status, version, schema: schema.map(Vec::as_slice), headers, warning })
+    }
+}
+
+impl<Schema> SchemaCache<Schema> {
+    /// A cache for a reader that has these versions built in, each with its schema or without.
+    pub fn with_schemas(known: impl IntoIterator<Item = (u8, Option<Schema>)>) -> Self {
+        Self { versions: known.into_iter().collect() }
+    }
+
+    /// As [`resolve`](SchemaCache::resolve). `keep` turns a newly learned schema into its copy.
+    ///
+    /// # Errors
+    ///
+    /// As [`peek`].
+    pub fn resolve_with<'a>(
+        &'a mut self,
+        key: Option<&[u8]>,
+        value: Option<&[u8]>,
+        headers: &[Header<'a>],
+        keep: impl FnOnce(&[u8]) -> Schema,
+    ) -> Result<Resolution<'a, Schema>> {
+        let Envelope { version, has_control_key, .. } = peek(key, value)?;
+        let (status, warning) = match find_vtp(headers).filter(|_| has_control_key) {
+            _ if self.versions.contains_key(&version) => (Status::Known, None),
+            None => (Status::Missing, None),
+            Some(header) => match check_schema(header.value) {
+                Ok(()) => {
+                    self.versions.insert(version, header.value.map(keep));
+                    (Status::Learned, None)
+                }
+                Err(error) => (
+                    Status::Missing,
+                    Some(format!("the vtp header for version {version} is malformed: {error}")),
+                ),
+            },
+        };
         let headers = headers.iter().copied().filter(|header| !header.is_vtp()).collect();
-        Ok(Resolution { status, version, schema, headers, warning })
+        Ok(Resolution { status, version, schema: self.schema(version), headers, warning })
+    }
+
+    /// The schema of `version`, if the cache holds a copy.
+    pub fn schema(&self, version: u8) -> Option<&Schema> {
+        self.versions.get(&version)?.as_ref()
     }
 
     /// Drops a version, learned or built in, so that its next header counts. Says if it was there.
     pub fn forget(&mut self, version: u8) -> bool {
-        self.learned.retain(|(learned, _)| *learned != version);
-        self.resolver.forget(version)
-    }
-}
-
-/// The rules of [`SchemaCache`] without its storage, so that a binding can hold the only copy.
-#[derive(Clone, Debug)]
-pub struct Resolver {
-    has_schema: [bool; 256],
-}
-
-impl Resolver {
-    /// See [`SchemaCache::new`].
-    pub fn new(known_versions: impl IntoIterator<Item = u8>) -> Self {
-        let mut has_schema = [false; 256];
-        for version in known_versions {
-            has_schema[usize::from(version)] = true;
-        }
-        Self { has_schema }
-    }
-
-    /// The version, status and warning of a record whose last `vtp` header is `header`.
-    pub fn resolve(
-        &mut self,
-        key: Option<&[u8]>,
-        value: Option<&[u8]>,
-        header: Option<Header<'_>>,
-    ) -> Result<(u8, Status, Option<String>)> {
-        let envelope = peek(key, value)?;
-        let version = envelope.version;
-        let has_schema = &mut self.has_schema[usize::from(version)];
-        if *has_schema {
-            return Ok((version, Status::Known, None));
-        }
-        let Some(header) = header.filter(|_| envelope.has_control_key) else {
-            return Ok((version, Status::Missing, None));
-        };
-        if let Err(error) = check_schema(header.value) {
-            let warning = format!("the vtp header for version {version} is malformed: {error}");
-            return Ok((version, Status::Missing, Some(warning)));
-        }
-        *has_schema = true;
-        Ok((version, Status::Learned, None))
-    }
-
-    /// See [`SchemaCache::forget`].
-    pub fn forget(&mut self, version: u8) -> bool {
-        core::mem::take(&mut self.has_schema[usize::from(version)])
+        self.versions.remove(&version).is_some()
     }
 }

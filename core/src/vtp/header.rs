@@ -1,14 +1,39 @@
-//! Kafka headers.
+//! Kafka records and their headers.
 
 /// The name of the header that holds the schema.
 pub const HEADER_NAME: &str = "vtp";
 
+/// A Kafka record with its position in a topic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Record<'a> {
+    /// The topic's name. It may be empty if all records are of one topic.
+    pub topic: &'a str,
+    /// The partition's number, 0 or more.
+    pub partition: i32,
+    /// The Kafka offset: 0 or more, and rising within a partition.
+    pub offset: i64,
+    /// `None` for null.
+    pub key: Option<&'a [u8]>,
+    /// `None` for null.
+    pub value: Option<&'a [u8]>,
+    /// The headers, in their order in the record.
+    pub headers: &'a [Header<'a>],
+}
+
+impl Record<'_> {
+    /// The size of the key, the value and the headers.
+    pub(super) fn content_len(&self) -> u64 {
+        let len = |bytes: Option<&[u8]>| bytes.unwrap_or_default().len() as u64;
+        len(self.key) + len(self.value) + self.headers.iter().map(Header::wire_len).sum::<u64>()
+    }
+}
+
 /// One header of a Kafka record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header<'a> {
-    /// Not unique in a record.
+    /// The name, which may occur several times in one record.
     pub name: &'a [u8],
-    /// Kafka allows null.
+    /// The value, which Kafka allows to be null.
     pub value: Option<&'a [u8]>,
 }
 

@@ -1,7 +1,7 @@
 //! A JSON scanner over bytes.
 //!
-//! A dump's strings are bytes, in which `\u00e9` stands for one. serde_json would make two of it,
-//! and its parser is too large for the wasm module.
+//! The strings of a `kcat -J` dump hold raw bytes, and `\u00e9` there stands for the one byte E9.
+//! serde_json would read it as a character of two bytes.
 
 use super::field::corrupt;
 use crate::{Error, ErrorCode, Result};
@@ -46,7 +46,7 @@ impl<'a> Json<'a> {
         self.peek().map_or(Ok(()), |_| Err(self.unexpected(what)))
     }
 
-    /// A string as it is written, without its quotes. Its escapes are sound.
+    /// A string as it is written, without its quotes. Its escapes have been checked.
     pub fn string(&mut self) -> Result<&'a [u8]> {
         self.expect("\"", "a string")?;
         let start = self.position;

@@ -73,6 +73,10 @@ pub fn should_attach(mode: Mode, segment: i32, sequence: i32, is_heartbeat: bool
 }
 
 /// The header to send with a record, if it gets one. With an empty `schema` none does.
+///
+/// # Errors
+///
+/// As [`peek`].
 pub fn headers_for<'a>(
     mode: Mode,
     key: Option<&[u8]>,

@@ -6,7 +6,11 @@ use crate::{Error, ErrorCode, Result};
 
 /// Checks the JSON, and that each type has the members that Avro requires of it.
 ///
-/// References to named types and the defaults of fields are taken on trust.
+/// References to named types and the defaults of fields are not checked.
+///
+/// # Errors
+///
+/// `CORRUPT` or `TRUNCATED` at the first fault, and `LIMIT_EXCEEDED` for JSON that nests too deeply.
 pub fn check_schema(header_value: Option<&[u8]>) -> Result<()> {
     let Some(text) = header_value else {
         return Err(Error::new(ErrorCode::Corrupt, "expected an Avro schema, found a null value"));

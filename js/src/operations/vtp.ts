@@ -1,6 +1,7 @@
-// The operations of js/glue/src/vtp.rs.
+// The operations of js/glue/src/vtp.
 
-import type { Arguments, Handle, Json } from "./plain.js";
+import type { Bytes } from "../arguments.js";
+import type { Arguments, Handle } from "./plain.js";
 
 export interface VtpOperations {
   "vtp.peek"(record: Arguments): object;
@@ -9,15 +10,20 @@ export interface VtpOperations {
   "vtp.shouldAttach"(args: Arguments): boolean;
   "vtp.getsHeader"(args: Arguments): boolean;
 
-  "vtp.Resolver.new"(args: Arguments): Handle;
-  "vtp.Resolver.resolve"(record: Arguments): object;
-  "vtp.Resolver.forget"(args: Arguments): boolean;
+  "vtp.SchemaCache.new"(args: { known: Arguments[] }): Handle;
+  "vtp.SchemaCache.resolve"(record: Arguments): {
+    status: "known" | "learned" | "missing";
+    version: number;
+    warning: string | null;
+  };
+  "vtp.SchemaCache.schema"(args: { version: number }): Bytes | null;
+  "vtp.SchemaCache.forget"(args: Arguments): boolean;
 
   "vtp.Audit.new"(options: Arguments): Handle;
   "vtp.Audit.push"(record: Arguments): null;
-  "vtp.Audit.finish"(): Json;
+  "vtp.Audit.finish"(): object;
 
   "vtp.DumpAudit.new"(options: Arguments): Handle;
   "vtp.DumpAudit.push"(args: Arguments): null;
-  "vtp.DumpAudit.finish"(): Json;
+  "vtp.DumpAudit.finish"(): object;
 }

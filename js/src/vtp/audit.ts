@@ -3,8 +3,15 @@
 import { invalid, toBytes, toOptions, wrongType } from "../arguments.js";
 import { State } from "../backend.js";
 import type { Arguments } from "../operations/plain.js";
-import { type Binary, type Headers, plain, recordBytes, splitHeaders } from "./kafka.js";
-import { parseReport, type Report } from "./report.js";
+import {
+  type Binary,
+  type Headers,
+  plain,
+  recordBytes,
+  splitHeaders,
+  wireHeaders,
+} from "./kafka.js";
+import type { Report } from "./report.js";
 
 export interface AuditOptions {
   /** The reader has the schemas of versions 1 to this one built in. */
@@ -93,7 +100,7 @@ function start(kind: Kind, options: AuditOptions): State<Kind> {
 }
 
 function finish(state: State<Kind>): Report {
-  return parseReport(state.call("finish"));
+  return state.call("finish") as Report;
 }
 
 function recordArguments(record: KafkaRecord): Arguments {
@@ -103,12 +110,14 @@ function recordArguments(record: KafkaRecord): Arguments {
     throw wrongType("a record", expected, record);
   }
   const { offset, key, value, headers } = message as Message;
+  const { schemas, others } = splitHeaders(headers);
   return {
     topic: plain(record.topic),
     partition: plain(record.partition),
     offset: typeof offset === "string" ? parseOffset(offset) : plain(offset),
     ...recordBytes(key, value),
-    schemas: splitHeaders(headers).schemas,
+    schemas,
+    others: wireHeaders(others),
   };
 }
 

@@ -1,7 +1,8 @@
 // The reader's side: where the schema of each record comes from.
 
-import { type Bytes, copyBytes, type Input, toBytes, wrongType } from "../arguments.js";
+import { type Bytes, type Input, toBytes, wrongType } from "../arguments.js";
 import { State } from "../backend.js";
+import type { Arguments } from "../operations/plain.js";
 import { type Binary, type Headers, plain, recordBytes, splitHeaders } from "./kafka.js";
 
 /** What a reader makes of one record. */
@@ -22,20 +23,21 @@ export interface Resolution<Others extends Headers = Headers> {
 
 /** Resolves schemas as Venice's reader does, and keeps one copy for each version. */
 export class SchemaCache {
-  readonly #resolver: State<"vtp.Resolver">;
-  readonly #schemas = new Map<number, Bytes>();
+  readonly #cache: State<"vtp.SchemaCache">;
+  /** Rust copies each result, so a schema is fetched once and not for every record. */
+  readonly #fetched = new Map<number, Bytes | null>();
 
   /** Takes the versions that the reader has built in, or a Map of them to their schemas. */
   constructor(knownVersions: Iterable<number> | ReadonlyMap<number, Input> = []) {
     if (!(Symbol.iterator in Object(knownVersions))) {
       throw wrongType("knownVersions", "an array or a Map", knownVersions);
     }
-    const versions = Array.from<number | [number, Input], unknown>(knownVersions, (known) => {
-      if (!Array.isArray(known)) return known;
-      this.#schemas.set(Number(known[0]), copyBytes(toBytes(known[1], "a schema")));
-      return known[0];
-    });
-    this.#resolver = new State("vtp.Resolver", { knownVersions: versions.map(plain) });
+    const known = Array.from<number | [number, Input], Arguments>(knownVersions, (each) =>
+      Array.isArray(each)
+        ? { version: plain(each[0]), schema: toBytes(each[1], "a schema") }
+        : { version: plain(each) },
+    );
+    this.#cache = new State("vtp.SchemaCache", { known });
   }
 
   /** Finds the schema of a record. Only a record that `peek` refuses throws. */
@@ -45,19 +47,19 @@ export class SchemaCache {
     headers?: Given | null,
   ): Resolution<Given> {
     const { schemas, others } = splitHeaders(headers);
-    const found = this.#resolver.call("resolve", { ...recordBytes(key, value), schemas });
-    const { status, version, warning } = found as Resolution;
-    const taught = status === "learned" && schemas.at(-1);
-    // A copy, because a client's header is a view that would keep its whole batch alive.
-    if (taught) this.#schemas.set(version, copyBytes(taught));
-    const schema = this.#schemas.get(version) ?? null;
+    const record = { ...recordBytes(key, value), schemas };
+    const { status, version, warning } = this.#cache.call("resolve", record);
+    if (status !== "missing" && !this.#fetched.has(version)) {
+      this.#fetched.set(version, this.#cache.call("schema", { version }));
+    }
+    const schema = this.#fetched.get(version) ?? null;
     return { status, version, schema, headers: others as Given, warning };
   }
 
   /** Drops a version, learned or built in, so that its next header counts. */
   forget(version: number): boolean {
-    const wasThere = this.#resolver.call("forget", { version: plain(version) });
-    this.#schemas.delete(Number(version));
+    const wasThere = this.#cache.call("forget", { version: plain(version) });
+    this.#fetched.delete(Number(version));
     return wasThere;
   }
 }

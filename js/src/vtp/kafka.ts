@@ -45,6 +45,19 @@ export function splitHeaders(headers: Headers | null | undefined): {
   return { schemas: values.map((value) => nullableBytes(value, "a vtp header")), others };
 }
 
+/** Headers as the bytes that Kafka holds, so that the audit can add up their sizes. */
+export function wireHeaders(headers: Headers): { name: Uint8Array; value: Uint8Array | null }[] {
+  const items = (Array.isArray(headers) ? headers : [headers]) as ([string, unknown] | ByName)[];
+  const pairs = items.flatMap((item) => (Array.isArray(item) ? [item] : Object.entries(item)));
+  return pairs.flatMap(([name, values]) =>
+    [values].flat().map((value) => {
+      const isBytes = value === null || value === undefined || "byteLength" in Object(value);
+      const wire = isBytes ? (value as Nullable) : `${value as string}`;
+      return { name: toBytes(name), value: nullableBytes(wire, "a header") };
+    }),
+  );
+}
+
 /** What is left of one item of a list, once its `vtp` values have gone to `values`. */
 function fromList(header: unknown, values: Nullable[]): ([string, Nullable] | ByName)[] {
   if (!Array.isArray(header)) {

@@ -1,7 +1,6 @@
 // What an audit finds. docs/vtp.md explains each field.
 
-import { camelCase } from "../arguments.js";
-import { type Int64, narrow } from "./kafka.js";
+import type { Int64 } from "./kafka.js";
 import type { Mode } from "./mode.js";
 
 type ByMode<Figures> = Record<"AS_WRITTEN" | Mode, Figures>;
@@ -18,11 +17,29 @@ type ProblemKind =
 export interface Report {
   readerVersion: number;
   records: number;
+  /** The size of all keys, values and headers, as written. */
+  recordBytes: number;
+  /** How many offsets a reader could start at. */
+  starts: Int64;
+  verdicts: ByMode<Verdict>;
   versions: { version: number; records: number; schemaBytes: number | null }[];
   totals: ByMode<Cost & { failingPartitions: number }>;
   partitions: PartitionReport[];
   problems: Record<ProblemKind, { count: number; listed: Problem[] }>;
   assumptions: string[];
+}
+
+/** What one mode saves and breaks in the whole topic. */
+export interface Verdict {
+  summary: string;
+  /** A reader from the start succeeds everywhere, and so does each start that works as written. */
+  isSafe: boolean;
+  /** How many start offsets there are from which a fresh reader fails. */
+  failingStarts: Int64;
+  /** How many of those work as written. */
+  newlyFailingStarts: Int64;
+  /** The headers' share of all record bytes, from 0 to 1. `null` if a header's size is unknown. */
+  headerShare: number | null;
 }
 
 export interface PartitionReport {
@@ -37,7 +54,7 @@ export interface PartitionReport {
 interface Cost {
   headers: number;
   headerBytes: number;
-  /** Header bytes as written, less these. */
+  /** The header bytes as written, minus `headerBytes`. */
   savedBytes: number;
   /** Headers that `headerBytes` leaves out, as no record shows their version's schema. */
   unsizedHeaders: number;
@@ -58,18 +75,4 @@ export interface Problem {
   offset: Int64 | null;
   line: number | null;
   message: string;
-}
-
-/** A string, with a colon if it is a key; or a number that a double may not hold. */
-const TOKENS = /"(?:[^"\\]|\\.)*":?|\d{16,}/g;
-
-/** Reads the core's JSON, with its keys in camelCase and its large offsets exact. */
-export function parseReport(json: string): Report {
-  const marked = json.replace(TOKENS, (token) => {
-    if (token.endsWith(":")) return camelCase(token);
-    return token.startsWith('"') ? token : `{"digits":"${token}"}`;
-  });
-  return JSON.parse(marked, (_, value: { digits?: string } | null) =>
-    value?.digits === undefined ? value : narrow(BigInt(value.digits)),
-  ) as Report;
 }

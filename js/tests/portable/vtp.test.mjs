@@ -93,6 +93,10 @@ each("vtp", "audit", "audits of records and of dumps", async (vector) => {
     await vtp.auditDump(slowly([dump.subarray(0, 99), dump.subarray(99)]), options),
   ]) {
     assert.deepEqual(report.partitions, camelCased(vector.partitions));
+    assert.equal(report.recordBytes, vector.record_bytes);
+    for (const [mode, expected] of Object.entries(camelCased(vector.verdicts))) {
+      assert.deepEqual({ ...report.verdicts[mode], ...expected }, report.verdicts[mode]);
+    }
     for (const [kind, { listed }] of Object.entries(report.problems)) {
       const places = listed.map(({ partition, offset }) => [partition, offset]);
       assert.deepEqual(places, camelCased(vector.problems)[kind] ?? []);

@@ -241,8 +241,28 @@ def audit_case(name, records, problems, reader_version=13):
         ],
         "dump": {"hex": b"".join(venice.kcat_line("store_v1", *each) for each in records).hex()},
         "partitions": partitions,
+        "record_bytes": sum(record_bytes(*each[2:]) for each in records),
+        "verdicts": {mode: verdict(mode, partitions) for mode in ["AS_WRITTEN", *MODES]},
         "problems": problems,
     }
+
+
+def record_bytes(key, value, headers):
+    size_of = DefaultRecordBatchBuilder.size_of
+    return len(key or b"") + len(value or b"") + size_of(b"", b"", headers) - size_of(b"", b"", [])
+
+
+def verdict(mode, partitions):
+    def failing(mode):
+        ranges = [
+            (p["partition"], r) for p in partitions for r in p["modes"][mode]["failing_starts"]
+        ]
+        return {(number, at) for number, (first, last) in ranges for at in range(first, last + 1)}
+
+    new = failing(mode) - failing("AS_WRITTEN")
+    from_the_start = all(p["modes"][mode]["first_failure"] is None for p in partitions)
+    counts = {"failing_starts": len(failing(mode)), "newly_failing_starts": len(new)}
+    return counts | {"is_safe": from_the_start and not new}
 
 
 def at(*offsets):

@@ -9,7 +9,10 @@ use tightwire::vtp::{Outcome, PartitionReport, Problem, Report, Tally};
 const SHOWN: usize = 5;
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(out, "{}", summary(report))?;
+    for (_, verdict) in report.verdicts.named() {
+        writeln!(out, "{}", verdict.summary)?;
+    }
+    writeln!(out, "\n{}", summary(report))?;
     if !report.partitions.is_empty() {
         write_totals(report, out)?;
         write_partitions(report, out)?;
@@ -40,17 +43,33 @@ fn summary(report: &Report) -> String {
 }
 
 fn write_totals(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let rows = report.totals.named().map(|(mode, total)| {
-        let failing = match total.failing_partitions {
-            0 => "nowhere".to_owned(),
-            count => format!("in {}", counted(count, "partition")),
-        };
-        let costs =
-            costs(total.headers, total.header_bytes, total.saved_bytes, total.unsized_headers);
-        [&[mode.to_owned()], &costs[..], &[failing]].concat()
+    let figures = report.totals.named().into_iter().zip(report.verdicts.named());
+    let rows = figures.map(|((mode, total), (_, verdict))| {
+        let mut row = vec![mode.to_owned()];
+        row.extend(costs(
+            total.headers,
+            total.header_bytes,
+            total.saved_bytes,
+            total.unsized_headers,
+        ));
+        let share = verdict.header_share.map(|share| format!("{:.1}%", 100.0 * share.fraction()));
+        row.push(share.unwrap_or("?".to_owned()));
+        row.extend(
+            [verdict.failing_starts, total.failing_partitions]
+                .map(|count| HumanCount(count).to_string()),
+        );
+        row
     });
-    let titles = ["MODE", ">HEADERS", ">BYTES", ">SAVED", "A READER FROM THE START FAILS"];
-    write_columns(&titles, rows.into_iter(), out)?;
+    let titles = [
+        "MODE",
+        ">HEADERS",
+        ">BYTES",
+        ">SAVED",
+        ">SHARE",
+        ">FAILING STARTS",
+        ">FAILING PARTITIONS",
+    ];
+    write_columns(&titles, rows, out)?;
     if report.totals.sos_and_hb.unsized_headers > 0 {
         writeln!(
             out,

@@ -2,6 +2,7 @@
 
 mod record;
 
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -15,20 +16,47 @@ const MAX_LINE_LEN: usize = 32 << 20;
 const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 /// What kcat prints on standard error while it consumes. Under `2>&1` these land in the middle of
 /// a record, because standard output is buffered.
-const INTERRUPTIONS: [&[u8]; 3] = [b"% Reached end of topic ", b"% Group ", b"% ERROR: "];
+const INTERRUPTIONS: [&[u8]; 3] = [END_OF_TOPIC, b"% Group ", ERROR];
+const END_OF_TOPIC: &[u8] = b"% Reached end of topic ";
+const ERROR: &[u8] = b"% ERROR: ";
+/// How librdkafka's own log lines start at the levels from emergency to error.
+const LOGGED_ERRORS: [&[u8]; 4] = [b"%0|", b"%1|", b"%2|", b"%3|"];
+const MAX_QUOTED_CHARS: usize = 300;
 
 /// A line that is neither blank nor one of kcat's status lines.
 #[derive(Debug)]
 pub struct Line<'a> {
-    /// From 1.
+    /// The line's number, from 1.
     pub number: u64,
     /// Its bytes in the dump, without the line feed.
     pub range: Range<u64>,
-    /// An error's offset counts from the start of the line.
+    /// The record, or why there is none. An error's offset counts from the start of the line.
     pub record: Result<Record<'a>>,
 }
 
-/// Holds one line at most.
+/// What kcat's status lines said about its run.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct KcatStatus {
+    /// Whether kcat reached the end of a partition.
+    pub reached_end: bool,
+    /// The first error that kcat printed, without control characters.
+    pub first_error: Option<String>,
+}
+
+impl KcatStatus {
+    fn read(&mut self, line: &[u8]) {
+        self.reached_end |= line.starts_with(END_OF_TOPIC);
+        if line.starts_with(ERROR) || LOGGED_ERRORS.iter().any(|level| line.starts_with(level)) {
+            self.first_error.get_or_insert_with(|| {
+                let text = String::from_utf8_lossy(line);
+                text.chars().filter(|each| !each.is_control()).take(MAX_QUOTED_CHARS).collect()
+            });
+        }
+    }
+}
+
+/// Splits the output of `kcat -J` into records. It holds at most one line in memory.
 #[derive(Debug, Default)]
 pub struct KcatReader {
     /// The line so far. It stops growing just past [`MAX_LINE_LEN`].
@@ -42,10 +70,15 @@ pub struct KcatReader {
     /// The dump's first two bytes.
     signature: [u8; 2],
     unescaped: Vec<u8>,
+    status: KcatStatus,
 }
 
 impl KcatReader {
-    /// Hands `on_line` each line that `chunk` completes. Fails only if no line can be readable.
+    /// Hands `on_line` each line that `chunk` completes.
+    ///
+    /// # Errors
+    ///
+    /// `CORRUPT` if the dump is compressed or in UTF-16. A bad line is an error in its [`Line`].
     pub fn feed(&mut self, mut chunk: &[u8], on_line: &mut dyn FnMut(Line<'_>)) -> Result<()> {
         self.check_signature(chunk)?;
         while let Some(end) = memchr(b'\n', chunk) {
@@ -65,9 +98,10 @@ impl KcatReader {
         Ok(())
     }
 
-    /// Hands over a last line that has no line feed.
-    pub fn finish(mut self, on_line: &mut dyn FnMut(Line<'_>)) {
+    /// Hands over a last line that has no line feed, and returns what the status lines said.
+    pub fn finish(mut self, on_line: &mut dyn FnMut(Line<'_>)) -> KcatStatus {
         self.emit(on_line);
+        self.status
     }
 
     fn check_signature(&mut self, chunk: &[u8]) -> Result<()> {
@@ -126,6 +160,8 @@ impl KcatReader {
                 record::parse(&self.line, &mut self.unescaped, &mut headers)
             };
             on_line(Line { number: lines_before + 1, range: start..self.bytes_read, record });
+        } else {
+            self.status.read(content(&self.line));
         }
         self.line.clear();
         self.resumed_at = 0;

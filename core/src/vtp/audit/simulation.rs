@@ -1,42 +1,42 @@
-//! Follows one partition under every mode at once.
+//! Simulates one partition under every mode at once.
 //!
-//! A fresh reader fails if the first record that it meets of some newer version teaches it nothing.
-//! So each such record spoils the starts from just after the previous record of its version up to
-//! its own offset. Those ranges come in order of their ends, and merge on a stack.
+//! A fresh reader fails if the first record that it meets of an unknown version carries no schema.
+//! So such a record makes every start fail, from just after the previous record of its version up
+//! to its own offset. These ranges arrive in order of their ends, so a stack can merge them.
 
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
-use super::{
-    AuditOptions, ByMode, Envelope, Mode, Outcome, PartitionReport, Record, should_attach,
-};
-
-/// The order of [`ByMode`]. `None` is the topic as written.
-const MODES: [Option<Mode>; 4] =
-    [None, Some(Mode::SosAndHb), Some(Mode::SosOnly), Some(Mode::None)];
+use super::AuditOptions;
+use super::by_mode::{ByMode, MODES};
+use super::report::{Outcome, PartitionReport};
+use super::starts::{ModeSet, StartGroups, Step};
+use crate::vtp::{Envelope, Mode, Record, should_attach};
 
 /// The `vtp` headers that a record really has.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Written {
     pub count: u64,
     pub bytes: u64,
-    /// The one that a reader sees is not a schema.
+    /// Whether the header that a reader would use is not a schema.
     pub is_malformed: bool,
 }
 
-pub(super) struct Partition {
+pub(super) struct Simulation {
     pub report: PartitionReport,
+    pub starts: StartGroups,
+    /// In the order of their latest records.
     versions: Vec<VersionState>,
 }
 
 struct VersionState {
     version: u8,
-    latest_offset: Option<i64>,
+    latest_offset: i64,
     /// The headers that each mode would add. Their size may only show later in the topic.
     added: [u64; MODES.len()],
 }
 
-impl Partition {
+impl Simulation {
     pub fn new(first: &Record<'_>) -> Self {
         let report = PartitionReport {
             topic: first.topic.to_string(),
@@ -46,7 +46,7 @@ impl Partition {
             last_offset: -1,
             modes: ByMode::default(),
         };
-        Self { report, versions: Vec::new() }
+        Self { report, starts: StartGroups::default(), versions: Vec::new() }
     }
 
     /// Takes a record that could not be read. Only `NONE` is sure to drop its headers.
@@ -66,22 +66,24 @@ impl Partition {
         options: &AuditOptions,
     ) {
         let version = record.version;
-        let index = self.versions.iter().position(|state| state.version == version);
-        let index = index.unwrap_or_else(|| {
-            self.versions.reserve_exact(1);
-            self.versions.push(VersionState {
-                version,
-                latest_offset: None,
-                added: [0; MODES.len()],
-            });
-            self.versions.len() - 1
+        let latest =
+            self.versions.last().map_or(self.report.first_offset - 1, |it| it.latest_offset);
+        let old_rank = self.versions.iter().position(|state| state.version == version);
+        let versions = self.versions.len() as u8;
+        let old = old_rank.map(|rank| self.versions.remove(rank));
+        let (previous, added) = old.map(|old| (old.latest_offset, old.added)).unzip();
+        self.versions.reserve_exact(1);
+        self.versions.push(VersionState {
+            version,
+            latest_offset: offset,
+            added: added.unwrap_or_default(),
         });
-        let state = &mut self.versions[index];
-        let previous = state.latest_offset.replace(offset);
-        let first_spoiled = previous.map_or(self.report.first_offset, |previous| previous + 1);
+        let state = self.versions.last_mut().expect("it was just added");
+        let first_affected = previous.map_or(self.report.first_offset, |previous| previous + 1);
 
         let outcomes = self.report.modes.each_mut().into_iter().zip(&mut state.added);
-        for (mode, (outcome, added)) in MODES.into_iter().zip(outcomes) {
+        let mut fails_under: ModeSet = 0;
+        for (bit, (mode, (outcome, added))) in MODES.into_iter().zip(outcomes).enumerate() {
             let has_header = mode.map_or(written.count > 0, |mode| {
                 should_attach(mode, record.segment, record.sequence, record.is_heartbeat)
             });
@@ -94,9 +96,13 @@ impl Partition {
                 if previous.is_none() {
                     outcome.first_failure.get_or_insert(offset);
                 }
-                outcome.spoil(first_spoiled, offset, options.max_listed);
+                outcome.add_failing_starts(first_affected, offset, options.max_listed);
+                fails_under |= 1 << bit;
             }
         }
+
+        let (new_starts, old_rank) = (offset.abs_diff(latest), old_rank.map(|rank| rank as u8));
+        self.starts.push(&Step { new_starts, old_rank, versions, fails_under });
     }
 
     /// `header_len` gives the size of a version's header, if the topic showed one.
@@ -123,8 +129,8 @@ impl Outcome {
         self.header_bytes += written.bytes;
     }
 
-    /// Adds the failing starts `first..=last`, which end after all that are there.
-    fn spoil(&mut self, mut first: i64, last: i64, max_ranges: usize) {
+    /// Adds the failing starts `first..=last`, which end after every range so far.
+    fn add_failing_starts(&mut self, mut first: i64, last: i64, max_ranges: usize) {
         while let Some((start, _)) = self.failing_starts.pop_if(|(_, end)| *end >= first - 1) {
             // A range that is covered whole no longer hides any safe start.
             self.last_range_is_merged &= start < first;

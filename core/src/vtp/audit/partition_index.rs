@@ -1,9 +1,12 @@
-//! The partitions of an audit, by topic and number.
+//! Finds each partition's simulation by topic and number.
 
 use alloc::vec::Vec;
 
-use super::partition::Partition;
-use super::{PartitionReport, Record};
+use super::by_mode::MODES;
+use super::report::PartitionReport;
+use super::simulation::Simulation;
+use super::starts::FailingStarts;
+use crate::vtp::Record;
 use crate::{Error, ErrorCode, Result};
 
 const MAX_PARTITIONS: usize = 50_000;
@@ -11,16 +14,16 @@ const MAX_PARTITIONS: usize = 50_000;
 const MAX_TOPIC_LEN: usize = 249;
 
 #[derive(Default)]
-pub(super) struct Partitions {
+pub(super) struct PartitionIndex {
     /// In order of arrival, as they are too large to shift for each new one.
-    all: Vec<Partition>,
+    all: Vec<Simulation>,
     /// Indexes into `all`, in order of topic and number.
     order: Vec<u32>,
 }
 
-impl Partitions {
+impl PartitionIndex {
     /// The partition of `record`, which is added if it is new.
-    pub fn of(&mut self, record: &Record<'_>) -> Result<&mut Partition> {
+    pub fn of(&mut self, record: &Record<'_>) -> Result<&mut Simulation> {
         let Record { topic, partition, offset, .. } = *record;
         if partition < 0 || offset < 0 {
             return Err(Error::invalid_argument(format_args!(
@@ -46,11 +49,18 @@ impl Partitions {
             }
         }
         self.order.insert(position, index as u32);
-        self.all.push(Partition::new(record));
+        self.all.push(Simulation::new(record));
         Ok(&mut self.all[index])
     }
 
-    /// The reports in order. See [`Partition::finish`].
+    /// The starts that fail under each mode, in all partitions.
+    pub fn starts(&self) -> [FailingStarts; MODES.len()] {
+        let mut totals = Default::default();
+        self.all.iter().for_each(|partition| partition.starts.add_to(&mut totals));
+        totals
+    }
+
+    /// The reports in order. See [`Simulation::finish`].
     pub fn finish(mut self, header_len: &dyn Fn(u8) -> Option<u64>) -> Vec<PartitionReport> {
         // Swapped into place, since a sorted copy would double their memory.
         let mut destinations = alloc::vec![0; self.all.len()];

@@ -1,10 +1,12 @@
 //! Venice's `vtp` header.
 
+mod report;
+
 use alloc::vec::Vec;
 
 use tightwire::vtp::{
     self, Audit, AuditOptions, DEFAULT_MAX_LISTED, DumpAudit, Envelope, Header, Mode, Record,
-    Resolver,
+    SchemaCache,
 };
 use tightwire::{Error, Result};
 
@@ -25,16 +27,25 @@ pub const OPERATIONS: Operations = &[
         let (key, value) = (args.get("key")?, args.get("value")?);
         Ok(vtp::headers_for(mode(args)?, key, value, args.get("schema")?)?.is_some().into())
     }),
-    ("Resolver.new", |args| Ok(state::keep(Resolver::new(args.get::<Vec<u8>>("knownVersions")?)))),
-    ("Resolver.resolve", |args| {
-        state::with(args, |resolver: &mut Resolver| {
-            let (key, value) = (args.get("key")?, args.get("value")?);
-            let (version, status, warning) = resolver.resolve(key, value, headers(args)?.pop())?;
-            Ok(record! { "status": status.as_str(), "version": version, "warning": warning })
+    ("SchemaCache.new", |args| {
+        let known = args.get::<Vec<&Value>>("known")?.into_iter().map(|known| {
+            let schema = known.get::<Option<&[u8]>>("schema")?;
+            Ok((known.get("version")?, schema.map(<[u8]>::to_vec)))
+        });
+        Ok(state::keep(SchemaCache::with_schemas(known.collect::<Result<Vec<_>>>()?)))
+    }),
+    ("SchemaCache.resolve", |args| {
+        state::with(args, |cache: &mut SchemaCache| {
+            let found = cache.resolve(args.get("key")?, args.get("value")?, &headers(args)?)?;
+            let (status, version, warning) = (found.status.as_str(), found.version, found.warning);
+            Ok(record! { "status": status, "version": version, "warning": warning })
         })
     }),
-    ("Resolver.forget", |args| {
-        state::with(args, |resolver: &mut Resolver| Ok(resolver.forget(args.get("version")?)))
+    ("SchemaCache.schema", |args| {
+        state::with(args, |cache: &mut SchemaCache| Ok(cache.schema(args.get("version")?).cloned()))
+    }),
+    ("SchemaCache.forget", |args| {
+        state::with(args, |cache: &mut SchemaCache| Ok(cache.forget(args.get("version")?)))
     }),
     ("Audit.new", |args| Ok(state::keep(Some(Audit::new(&audit_options(args)?)?)))),
     ("Audit.push", |args| {
@@ -48,7 +59,7 @@ pub const OPERATIONS: Operations = &[
     }),
     ("Audit.finish", |args| {
         state::with(args, |audit: &mut Option<Audit>| {
-            Value::json(&audit.take().ok_or_else(finished)?.finish())
+            Ok(report::to_value(audit.take().ok_or_else(finished)?.finish()))
         })
     }),
     ("DumpAudit.new", |args| Ok(state::keep(Some(DumpAudit::new(&audit_options(args)?)?)))),
@@ -59,7 +70,7 @@ pub const OPERATIONS: Operations = &[
     }),
     ("DumpAudit.finish", |args| {
         state::with(args, |audit: &mut Option<DumpAudit>| {
-            Value::json(&audit.take().ok_or_else(finished)?.finish()?)
+            Ok(report::to_value(audit.take().ok_or_else(finished)?.finish()?))
         })
     }),
 ];
@@ -82,9 +93,14 @@ fn envelope<'a>(found: Envelope) -> Value<'a> {
     }
 }
 
-/// A record's `vtp` headers. The others never cross the boundary.
+/// The `vtp` headers in `schemas`, and those in `others`, which only the audit needs.
 fn headers<'a>(args: &'a Value<'a>) -> Result<Vec<Header<'a>>> {
-    Ok(args.get::<Vec<_>>("schemas")?.into_iter().map(Header::vtp).collect())
+    let schemas = args.get::<Vec<_>>("schemas")?.into_iter().map(|value| Ok(Header::vtp(value)));
+    let others = args
+        .get_or::<&[Value]>("others", &[])?
+        .iter()
+        .map(|other| Ok(Header { name: other.get("name")?, value: other.get("value")? }));
+    schemas.chain(others).collect()
 }
 
 fn audit_options<'a>(args: &'a Value<'a>) -> Result<AuditOptions> {

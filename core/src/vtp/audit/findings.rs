@@ -6,11 +6,9 @@ use core::fmt;
 
 use cityhash_rs::cityhash_102_128;
 
-use super::header::find_vtp;
-use super::{
-    Envelope, Header, Mode, Problem, Problems, Record, Tally, VersionReport, check_schema,
-    should_attach,
-};
+use super::report::{Problem, Problems, Tally, VersionReport};
+use crate::vtp::header::find_vtp;
+use crate::vtp::{Envelope, Header, Mode, Record, check_schema, should_attach};
 
 pub(super) struct Findings {
     /// Indexed by version.
@@ -24,7 +22,7 @@ struct Version {
     schema: Option<FirstSchema>,
 }
 
-/// Enough to price a version's header and to notice a different one.
+/// The first schema seen for a version: its size, and a hash to notice a different one later.
 #[derive(Clone, Copy)]
 struct FirstSchema {
     digest: u128,
@@ -76,7 +74,7 @@ impl Findings {
         !self.check_header(header, envelope, record, place)
     }
 
-    /// The size of the first sound header of `version` in a record batch.
+    /// The size of the first valid header of `version` in a record batch.
     pub fn header_len(&self, version: u8) -> Option<u64> {
         Some(self.versions[usize::from(version)].schema?.wire_len)
     }

@@ -5,6 +5,9 @@ use alloc::vec::Vec;
 
 use serde::Serialize;
 
+use super::by_mode::{ByMode, Total};
+use super::verdict::Verdict;
+
 pub(super) const ASSUMPTIONS: &[&str] = &[
     "A reader starts each partition with a cold cache: it has versions 1 to its own, and no other.",
     "It has no schema service to ask.",
@@ -19,8 +22,14 @@ pub(super) const ASSUMPTIONS: &[&str] = &[
 pub struct Report {
     /// The last version that the reader has built in.
     pub reader_version: u8,
-    /// All records, the bad ones too, less those that are out of order.
+    /// How many records there are, with the bad ones and without those that are out of order.
     pub records: u64,
+    /// The size of their keys, values and headers, as written.
+    pub record_bytes: u64,
+    /// How many offsets a reader could start at: each partition's, from its first to its last.
+    pub starts: u64,
+    /// What each mode saves and breaks, in the whole topic.
+    pub verdicts: ByMode<Verdict>,
     /// The protocol versions that occur, from low to high.
     pub versions: Vec<VersionReport>,
     /// The sums over all partitions.
@@ -29,39 +38,8 @@ pub struct Report {
     pub partitions: Vec<PartitionReport>,
     /// What is wrong or unusual.
     pub problems: Problems,
-    /// What the figures rest on, in sentences.
+    /// What the figures assume, in sentences.
     pub assumptions: &'static [&'static str],
-}
-
-/// One value for the topic as it is, and one for each mode that it could have been written under.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub struct ByMode<T> {
-    /// With the headers that the records really have.
-    pub as_written: T,
-    /// Under `SOS_AND_HB`.
-    pub sos_and_hb: T,
-    /// Under `SOS_ONLY`.
-    pub sos_only: T,
-    /// Under `NONE`.
-    pub none: T,
-}
-
-impl<T> ByMode<T> {
-    /// Each value after its name in the JSON form.
-    #[doc(hidden)]
-    pub fn named(&self) -> [(&'static str, &T); 4] {
-        [
-            ("AS_WRITTEN", &self.as_written),
-            ("SOS_AND_HB", &self.sos_and_hb),
-            ("SOS_ONLY", &self.sos_only),
-            ("NONE", &self.none),
-        ]
-    }
-
-    pub(super) fn each_mut(&mut self) -> [&mut T; 4] {
-        [&mut self.as_written, &mut self.sos_and_hb, &mut self.sos_only, &mut self.none]
-    }
 }
 
 /// One protocol version.
@@ -72,7 +50,7 @@ pub struct VersionReport {
     pub version: u8,
     /// How many records have it.
     pub records: u64,
-    /// The length of the first sound schema seen for it.
+    /// The length of the first valid schema seen for it.
     pub schema_bytes: Option<u64>,
 }
 
@@ -94,6 +72,12 @@ pub struct PartitionReport {
     pub modes: ByMode<Outcome>,
 }
 
+impl PartitionReport {
+    pub(super) fn starts(&self) -> u64 {
+        self.last_offset.abs_diff(self.first_offset) + 1
+    }
+}
+
 /// One partition under one mode.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -102,7 +86,7 @@ pub struct Outcome {
     pub headers: u64,
     /// Their size in the record batches.
     pub header_bytes: u64,
-    /// Header bytes as written, less these. Negative if this mode adds headers.
+    /// The header bytes as written, minus `header_bytes`. Negative if this mode adds headers.
     pub saved_bytes: i64,
     /// Headers that `header_bytes` leaves out, as no record shows their version's schema.
     pub unsized_headers: u64,
@@ -114,35 +98,19 @@ pub struct Outcome {
     pub last_range_is_merged: bool,
 }
 
-/// All partitions under one mode.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Total {
-    /// See [`Outcome::headers`].
-    pub headers: u64,
-    /// See [`Outcome::header_bytes`].
-    pub header_bytes: u64,
-    /// See [`Outcome::saved_bytes`].
-    pub saved_bytes: i64,
-    /// See [`Outcome::unsized_headers`].
-    pub unsized_headers: u64,
-    /// Partitions in which a reader from the first offset fails.
-    pub failing_partitions: u64,
-}
-
 /// The lines, records and headers that need a look, by kind.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Problems {
     /// Lines of a dump that hold no record.
     pub bad_lines: Tally,
-    /// Records that [`peek`](super::peek) refuses.
+    /// Records that [`peek`](crate::vtp::peek) refuses.
     pub bad_records: Tally,
     /// Records whose offset is not above the one before. The audit leaves them out.
     pub out_of_order: Tally,
     /// Headers that are not an Avro schema.
     pub malformed_headers: Tally,
-    /// Headers whose bytes differ from the first sound one of their version.
+    /// Headers whose bytes differ from the first valid one of their version.
     pub conflicting_headers: Tally,
     /// A producer's first records, DoL stamps among them, that have no header.
     pub missing_headers: Tally,
@@ -151,8 +119,7 @@ pub struct Problems {
 }
 
 impl Problems {
-    /// Each kind after its name in the JSON form, and whether it means that the data is bad.
-    #[doc(hidden)]
+    /// Each kind with its name in the JSON form, and whether it means that the data is bad.
     pub fn named(&self) -> [(&'static str, &Tally, bool); 7] {
         [
             ("bad_lines", &self.bad_lines, true),

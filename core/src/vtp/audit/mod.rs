@@ -1,33 +1,31 @@
-//! Takes a topic record by record, and keeps none of them.
+//! The audit of a topic. It takes one record at a time, and keeps none of them.
 
-use super::findings::{Findings, Place};
-use super::partition::Written;
-use super::partitions::Partitions;
-use super::report::ASSUMPTIONS;
-use super::{ByMode, Header, Line, Report, Total, peek};
+mod by_mode;
+mod dump;
+mod findings;
+mod partition_index;
+mod report;
+mod simulation;
+mod starts;
+mod verdict;
+
+pub use by_mode::{ByMode, Total};
+pub use dump::DumpAudit;
+use findings::{Findings, Place};
+use partition_index::PartitionIndex;
+use report::ASSUMPTIONS;
+pub use report::{Outcome, PartitionReport, Problem, Problems, Report, Tally, VersionReport};
+use simulation::Written;
+use verdict::Extent;
+pub use verdict::{Share, Verdict};
+
+use super::{Line, Record, peek};
 use crate::{Error, Result};
 
 /// The default for [`AuditOptions::max_listed`].
 pub const DEFAULT_MAX_LISTED: usize = 1000;
 
-/// A Kafka record and its place.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Record<'a> {
-    /// May be empty if there is only one.
-    pub topic: &'a str,
-    /// 0 or more.
-    pub partition: i32,
-    /// 0 or more, and rising within a partition.
-    pub offset: i64,
-    /// `None` for null.
-    pub key: Option<&'a [u8]>,
-    /// `None` for null.
-    pub value: Option<&'a [u8]>,
-    /// In their order in the record.
-    pub headers: &'a [Header<'a>],
-}
-
-/// What an [`Audit`] asks.
+/// The options of an [`Audit`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AuditOptions {
     /// The reader has the schemas of versions 1 to this one built in.
@@ -46,12 +44,18 @@ impl AuditOptions {
 /// Works out what each mode costs in a topic, and which readers it breaks.
 pub struct Audit {
     options: AuditOptions,
-    partitions: Partitions,
+    partitions: PartitionIndex,
     findings: Findings,
+    /// The size of all keys, values and headers so far.
+    record_bytes: u64,
 }
 
 impl Audit {
-    /// Fails if an option is 0.
+    /// An audit that has seen no record yet.
+    ///
+    /// # Errors
+    ///
+    /// `INVALID_ARGUMENT` if an option is 0.
     pub fn new(options: &AuditOptions) -> Result<Self> {
         if options.reader_version == 0 {
             return Err(Error::invalid_option("reader_version", "must be 1 to 255, found 0"));
@@ -59,17 +63,26 @@ impl Audit {
         if options.max_listed == 0 {
             return Err(Error::invalid_option("max_listed", "must be 1 or more, found 0"));
         }
-        Ok(Self { options: *options, partitions: Partitions::default(), findings: Findings::new() })
+        Ok(Self {
+            options: *options,
+            partitions: PartitionIndex::default(),
+            findings: Findings::new(),
+            record_bytes: 0,
+        })
     }
 
-    /// Takes the next record. A bad one is counted: only a place that Kafka cannot have, or one
-    /// partition too many, is an error.
+    /// Takes the next record. A record that is not Venice's is counted in the report.
+    ///
+    /// # Errors
+    ///
+    /// `INVALID_ARGUMENT` for a negative partition or offset, and `LIMIT_EXCEEDED` for too many
+    /// partitions or too long a topic name.
     pub fn push(&mut self, record: &Record<'_>) -> Result<()> {
         self.push_at(record, None)
     }
 
     /// Takes the next line of a dump. What [`Self::push`] refuses counts as a bad line.
-    pub(super) fn push_line(&mut self, line: &Line<'_>) {
+    fn push_line(&mut self, line: &Line<'_>) {
         let number = Some(line.number);
         let record = line.record.as_ref().map_err(Error::clone);
         if let Err(error) = record.and_then(|record| self.push_at(record, number)) {
@@ -90,6 +103,7 @@ impl Audit {
         }
         seen.last_offset = record.offset;
         seen.records += 1;
+        self.record_bytes += record.content_len();
 
         let mut written = Written::default();
         for header in record.headers.iter().filter(|header| header.is_vtp()) {
@@ -111,7 +125,8 @@ impl Audit {
 
     /// The report on all that was pushed.
     pub fn finish(self) -> Report {
-        let Self { options, partitions, findings } = self;
+        let Self { options, partitions, findings, record_bytes } = self;
+        let (starts, versions) = (partitions.starts(), findings.versions());
         let partitions = partitions.finish(&|version| findings.header_len(version));
 
         let mut totals = ByMode::<Total>::default();
@@ -125,10 +140,19 @@ impl Audit {
                 total.failing_partitions += u64::from(outcome.first_failure.is_some());
             }
         }
+        let extent = Extent {
+            partitions: partitions.len() as u64,
+            starts: partitions.iter().map(PartitionReport::starts).fold(0, u64::saturating_add),
+            record_bytes,
+            has_readable_records: !versions.is_empty(),
+        };
         Report {
+            verdicts: verdict::for_each_mode(&totals, &starts, &extent),
+            starts: extent.starts,
+            record_bytes,
             reader_version: options.reader_version,
             records: partitions.iter().map(|partition| partition.records).sum(),
-            versions: findings.versions(),
+            versions,
             totals,
             partitions,
             problems: findings.problems,
