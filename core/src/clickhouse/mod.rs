@@ -11,6 +11,8 @@ pub(crate) mod block;
 #[cfg(feature = "http")]
 #[doc(hidden)]
 pub mod http;
+#[cfg(feature = "rows")]
+pub mod rows;
 
 pub use block::{
     CompressOptions, Compressor, DEFAULT_BLOCK_SIZE, DecompressOptions, Decompressor, Encoded,
