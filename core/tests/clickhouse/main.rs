@@ -9,6 +9,8 @@ mod memory_safety;
 mod outside_data;
 mod own_buffer;
 mod properties;
+#[cfg(feature = "rows")]
+mod rows;
 mod vectors;
 
 use common::{assert_bytes, assert_error, build, cases, conformance, seeded, size};
