@@ -1,6 +1,7 @@
 //! `tightwire._native`: one submodule for each part of the core.
 
 mod arguments;
+mod arrow_stream;
 mod clickhouse;
 mod error;
 mod ffi;

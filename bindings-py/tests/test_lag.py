@@ -48,8 +48,12 @@ def vector_stream(case, batch_size):
         return ARROW_TYPES[name[9:-1] if name.startswith("Nullable") else name]
 
     schema = pa.schema({column: arrow_type(name) for column, name in case["types"].items()})
-    table = pa.Table.from_pylist(parse(case["input"]["text"]), schema)
-    return tightwire.lag(table.to_reader(batch_size), **case["window"])
+
+    def stream(rows):
+        return pa.Table.from_pylist(parse(rows["text"]), schema).to_reader(batch_size)
+
+    source = list(map(stream, case["inputs"])) if "inputs" in case else stream(case["input"])
+    return tightwire.lag(source, **case["window"])
 
 
 @pytest.mark.parametrize("batch_size", [None, 1])
@@ -57,6 +61,12 @@ def vector_stream(case, batch_size):
 def test_vectors(case, batch_size):
     found = pa.table(vector_stream(case, batch_size)).to_pylist(maps_as_pydicts="strict")
     assert found == parse(case["output"]["text"])
+
+
+@pytest.mark.parametrize("batch_size", [None, 1])
+@vectors.each("lag", "merged")
+def test_merged_vectors(case, batch_size):
+    assert pa.table(vector_stream(case, batch_size)).to_pylist() == parse(case["output"]["text"])
 
 
 @pytest.mark.parametrize("batch_size", [None, 1])
@@ -210,6 +220,41 @@ def test_what_is_not_a_list_of_sort_keys(keys):
         lag(order_by=keys)
 
 
+def test_text_may_list_several_columns_or_keys():
+    window = {"values": "v, t", "partition_by": "m,k", "sorted_by": ["m ASC, t NULLS LAST"]}
+    found = pa.table(lag(**window, default={"t": 0}))
+    assert (found["v_lag"].to_pylist(), found["t_lag"].to_pylist()) == (LAGGED, [0, 0, 1, 0])
+
+
+def test_a_name_with_a_comma_is_not_split():
+    table = TABLE.rename_columns(["m", "a, b", "max(t,0)", "x,y"])
+    window = {"values": "x,y", "partition_by": ["m", "a, b"], "order_by": "max(t,0) ASC"}
+    found = pa.table(lag(table, **window, sorted_by=["m", "max(t,0)"]))
+    assert found["x,y_lag"].to_pylist() == LAGGED
+
+
+@pytest.mark.parametrize(
+    ("zone", "seconds_back", "has_hint"),
+    [(None, 2400, True), (None, 9000, False), ("UTC", 1, False)],
+)
+def test_local_times_that_repeat_are_explained(zone, seconds_back, has_hint):
+    times = pa.array([10**7, 10**7 - 1000 * seconds_back], pa.timestamp("ms", zone))
+    with pytest.raises(ValueError, match=r"^UNORDERED") as raised:
+        pa.table(lag(TABLE[:2].set_column(2, "t", times)))
+    assert ("clocks change" in str(raised.value)) == has_hint
+
+
+def test_text_need_not_be_utf8():
+    text = pa.array([b"\xff", b"\xfe", b"\xff", b""]).view(pa.string())
+    found = pa.table(lag(TABLE.set_column(1, "k", text), values="k"))["k_lag"].chunk(0)
+    assert found.view(pa.binary()).to_pylist() == [None, None, b"\xff", None]
+
+
+def test_a_null_type_inside_a_polars_struct():
+    frame = pl.DataFrame(TABLE).with_columns(s=pl.struct("v", nothing=None))
+    assert pa.table(lag(frame, values="s"))["s_lag"][2].as_py() == {"v": 5, "nothing": None}
+
+
 def test_a_name_that_is_not_utf8_is_refused():
     schema = TABLE.schema.append(pa.field("s", pa.struct([pa.field(b"gr\xf6sse", pa.int8())])))
     with pytest.raises(tightwire.DataError, match=r'names in UTF-8, found "gr\\xf6sse"'):
@@ -258,6 +303,14 @@ UNION = pa.UnionArray.from_sparse(pa.array([0] * 4, pa.int8()), [pa.array(range(
         ({"offset": -1}, "offset is out of range"),
         ({"max_state_bytes": -1}, "max_state_bytes is out of range"),
         ({"default": {"typo": 0}}, "found ['typo']"),
+        ({"delta": {"typo": "counter"}}, "keys of delta"),
+        ({"delta": "rate"}, 'delta must be "difference" or "counter", found "rate"'),
+        ({"delta": "counter", "values": "k"}, 'expected numbers or times in "k"'),
+        ({"delta": "counter", "source": TABLE.append_column("v_delta", TABLE["v"])}, '"v_delta"'),
+        ({"source": []}, "at least one stream"),
+        ({"source": [TABLE, TABLE.drop_columns("k")]}, "stream[1]: expected the first stream's"),
+        ({"source": [TABLE, TABLE.set_column(3, "v", TABLE["k"])]}, 'Int64 in column "v"'),
+        ({"source": [TABLE.append_column("u", [UNION])] * 2}, '"u" has the unsupported type'),
     ],
 )
 def test_lag_itself_names_a_mistake(changes, cause):
@@ -268,8 +321,9 @@ def test_lag_itself_names_a_mistake(changes, cause):
 
 
 def test_the_source_must_be_a_stream():
-    with pytest.raises(TypeError, match="__arrow_c_stream__"):
-        lag(TABLE.to_batches())
+    for source in (iter(TABLE.to_batches()), [TABLE, TABLE.to_pydict()]):
+        with pytest.raises(TypeError, match="__arrow_c_stream__"):
+            lag(source)
 
 
 def test_the_state_has_a_limit():
@@ -284,6 +338,13 @@ def test_an_index_outside_its_dictionary_is_an_error():
     keys = pa.DictionaryArray.from_arrays([0, 0, 1, 0], ["x"], safe=False)
     with pytest.raises(ValueError, match=r'^CORRUPT: column "k"'):
         pa.table(lag(TABLE.set_column(1, "k", [keys])))
+
+
+def test_an_offset_outside_its_buffer_is_an_error():
+    offsets = pa.array([0, 1, 1000, 2, 3], pa.int32()).buffers()[1]
+    keys = pa.Array.from_buffers(pa.string(), 4, [None, offsets, pa.py_buffer(b"abc")])
+    with pytest.raises(ValueError, match=r'^CORRUPT: column "k"'):
+        pa.table(lag(TABLE.set_column(1, "k", keys)))
 
 
 def test_importing_tightwire_imports_no_arrow_package():

@@ -1,6 +1,7 @@
 """Every Arrow type and layout as a key, a sort column, a value and a default."""
 
 import datetime as dt
+import itertools
 import math
 import struct
 import uuid
@@ -109,6 +110,18 @@ def test_as_a_value(kind):
 
 
 @pytest.mark.parametrize("kind", SAMPLES, ids=str)
+def test_in_a_merge(kind):
+    cells = [*SAMPLES[kind], None] * 2
+    streams = [stream_of(kind, cells), stream_of(kind, cells[::-1])]
+    found = pa.table(
+        tightwire.lag(streams, values="n", partition_by=[], order_by="n", sorted_by="n")
+    )
+    found.validate(full=True)
+    assert found["x"].type == ENCODED.get(kind, kind)
+    assert (found["x"].to_pylist()[::2], found["x"].to_pylist()[1::2]) == (cells, cells[::-1])
+
+
+@pytest.mark.parametrize("kind", SAMPLES, ids=str)
 def test_in_a_slice_of_a_slice(kind):
     values = [*SAMPLES[kind], None] * 12
     inner = pa.StructArray.from_arrays([pa.array(values, kind)[3:]], ["x"])[2:]
@@ -177,6 +190,48 @@ def test_a_default_is_converted(kind, default, expected):
 def test_a_default_that_does_not_fit_is_refused(kind, default):
     with pytest.raises(tightwire.DataError, match='expected a default for "x"'):
         lagged(stream_of(kind, [None]), "x", default={"x": default})
+
+
+def claiming(length, value):
+    """`value`, as an object of a subclass that reports a false length."""
+    return type("Misreported", (type(value),), {"__len__": lambda _: length})(value)
+
+
+class EncodedShort(str):
+    def encode(self):
+        return claiming(4096, b"ab")
+
+
+@pytest.mark.parametrize(
+    ("kind", "default"),
+    [
+        (pa.binary(4096), claiming(4096, b"ab")),
+        (pa.binary(4096), claiming(4096, bytearray(2))),
+        (pa.binary(4096), EncodedShort("ab")),
+        (pa.binary(2), claiming(2, b"abcd")),
+        (pa.list_(pa.binary(4096)), [EncodedShort("ab")]),
+        (pa.list_(pa.int64(), 4096), claiming(4096, [1])),
+        (pa.list_(pa.int64(), 1), claiming(1, (1, 2))),
+        (pa.struct({"a": pa.int8(), "b": pa.int8()}), claiming(2, [1])),
+        (pa.struct({"a": pa.int8()}), claiming(1, [1, 2])),
+        (pa.map_(pa.string(), pa.int8()), [claiming(2, ["key"])]),
+    ],
+    ids=itertools.count(),
+)
+def test_a_false_length_does_not_make_a_default_fit(kind, default):
+    with pytest.raises(tightwire.DataError, match=r'default for "x" .*: its length is'):
+        lagged(stream_of(kind, [None]), "x", default={"x": default})
+
+
+@pytest.mark.parametrize("length", [0, 2**60])
+@pytest.mark.parametrize(
+    ("kind", "default"),
+    [(pa.binary(2), b"ab"), (pa.string(), "ab"), (pa.list_(pa.int8(), 2), [1, 2])],
+    ids=str,
+)
+def test_a_default_with_a_false_length_gives_what_it_holds(kind, default, length):
+    found = lagged(stream_of(kind, [None]), "x", default={"x": claiming(length, default)})
+    assert found.to_pylist() == [default]
 
 
 @pytest.mark.parametrize("floats", [pa.float16(), pa.float32(), pa.float64()], ids=str)

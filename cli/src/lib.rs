@@ -3,6 +3,7 @@
 mod closed_pipe;
 mod commands;
 mod failure;
+mod gzip;
 mod input;
 mod output;
 mod size;

@@ -167,6 +167,17 @@ impl Error {
         self.with_details(|details| details.query_id = Some(query_id.into()))
     }
 
+    /// The same error, with "`place`: " before its message. `place` may be a file's name.
+    #[must_use]
+    pub fn within(mut self, place: &str) -> Self {
+        let added = place.len() + ": ".len();
+        self.message = format!("{place}: {}", self.message);
+        if let Some(option) = self.details.as_mut().and_then(|it| it.option.as_mut()) {
+            *option = option.start + added..option.end + added;
+        }
+        self
+    }
+
     fn with_details(mut self, change: impl FnOnce(&mut Details)) -> Self {
         change(self.details.get_or_insert_default());
         self

@@ -6,7 +6,9 @@ mod common;
 
 use proptest::prelude::*;
 use serde_json::Value as Json;
-use tightwire::lag::{Batch, JsonLag, Key, Lag, Options, Plan, SortKey, Value, plan};
+use tightwire::lag::{
+    Batch, Delta, JsonLag, JsonMerge, Key, Lag, Options, Plan, SortKey, Value, plan,
+};
 use tightwire::{ErrorCode, Result};
 
 /// Plans a window whose lists are separated by commas.
@@ -44,7 +46,24 @@ fn for_vector(case: &Json) -> JsonLag {
     let values: Vec<_> = list("values").into_iter().map(value).collect();
     let offset = common::size(&window["offset"]).unwrap_or(1);
     let plan = planned(&partition_by, &order_by, &sorted_by).unwrap();
-    JsonLag::new(&plan, &values, &Options { offset, ..Options::default() }).unwrap()
+    let lag = JsonLag::new(&plan, &values, &Options { offset, ..Options::default() }).unwrap();
+    match window["delta"].as_str() {
+        Some(delta) => lag.with_delta(delta.parse().unwrap()).unwrap(),
+        None => lag,
+    }
+}
+
+fn run_merged(lag: JsonLag, inputs: &[impl AsRef<[u8]>], chunk_size: usize) -> Result<String> {
+    let mut merge = JsonMerge::new(lag, (0..inputs.len()).map(|n| format!("file{n}")).collect());
+    let mut chunks: Vec<_> = inputs.iter().map(|it| it.as_ref().chunks(chunk_size)).collect();
+    let mut out = Vec::new();
+    while let Some(source) = merge.wanted_source() {
+        match chunks[source].next() {
+            Some(chunk) => merge.feed(chunk, &mut out)?,
+            None => merge.end_source(&mut out)?,
+        }
+    }
+    Ok(String::from_utf8_lossy(&out).into())
 }
 
 #[test]
@@ -54,6 +73,12 @@ fn vectors_whole_and_byte_by_byte() {
             |case: &Json| run(for_vector(case), &common::build(&case["input"]), chunk_size);
         for case in common::cases("lag", "lagged") {
             common::assert_bytes(output(&case).unwrap().as_bytes(), &case, "output");
+        }
+        for case in common::cases("lag", "merged") {
+            let inputs =
+                Vec::from_iter(case["inputs"].as_array().unwrap().iter().map(common::build));
+            let merged = run_merged(for_vector(&case), &inputs, chunk_size).unwrap();
+            common::assert_bytes(merged.as_bytes(), &case, "output");
         }
         for case in common::cases("lag", "unordered") {
             common::assert_error(&output(&case).unwrap_err(), &case);
@@ -151,6 +176,121 @@ fn quoted_integers_sort_as_numbers_or_as_text_but_not_both() {
     assert!(!times_in_order(&["\"9\"", "\"10\"", "\"x\""]));
     assert!(!times_in_order(&["\"9\"", "\"010\""]));
     assert!(!times_in_order(&["1", "\"2\""]));
+}
+
+/// A row for each of `times`, as text.
+fn at_times(times: &[&str]) -> String {
+    times.iter().map(|t| format!("{{\"k\":0,\"t\":\"{t}\",\"v\":0}}\n")).collect()
+}
+
+#[test]
+fn times_sort_as_times() {
+    for (earlier, later) in [
+        ("2026-01-01T00:00:01Z", "2026-01-01T00:00:01.5Z"),
+        ("2026-01-01t00:00:01.1z", "2026-01-01T00:00:01.100000001Z"),
+        ("2026-10-25T02:50:00+02:00", "2026-10-25T02:10:00+01:00"),
+        ("2026-10-25 02:50:00+02", "2026-10-25 02:10:00+01"),
+        ("2026-01-01T05:29:00+0530", "2025-12-31T16:00:00-0800"),
+        ("2016-12-31T23:59:60Z", "2017-01-01T00:00:00Z"),
+        ("2026-01-01T00:00:01", "2026-01-01 00:00:01.5"),
+        ("", "2026-01-01T00:00:01Z"),
+        ("2026-01-01T00:00:01Z", "never"),
+    ] {
+        assert!(run_usual(at_times(&[earlier, later])).is_ok(), "{earlier}");
+        let error = run_usual(at_times(&[later, earlier])).unwrap_err();
+        assert_eq!(error.code(), ErrorCode::Unordered);
+    }
+}
+
+#[test]
+fn two_spellings_of_an_instant_tie_but_are_two_partition_keys() {
+    let rows = |n: [u8; 3]| {
+        let times = ["2026-01-01T00:00:01Z", "2026-01-01T01:00:01+01:00", "2026-01-01T00:00:01Z"];
+        String::from_iter(
+            times.iter().zip(n).map(|(t, n)| format!("{{\"t\":\"{t}\",\"v\":{n}}}\n")),
+        )
+    };
+    let is_accepted = |partition_by, n| {
+        let plan = planned(partition_by, "t,v", "t,v").unwrap();
+        let lag = JsonLag::new(&plan, &[Value::new("v")], &Options::default()).unwrap();
+        run(lag, rows(n).as_bytes(), usize::MAX).is_ok()
+    };
+    assert!(is_accepted("", [1, 2, 3]));
+    assert!(!is_accepted("", [2, 1, 3]));
+    assert!(!is_accepted("t", [1, 2, 3]));
+}
+
+#[test]
+fn times_that_are_out_of_order_get_a_hint() {
+    for (first, second, hint) in [
+        ("2026-10-25 02:50:00.000", "2026-10-25 02:10:00.000", "or with their offsets"),
+        ("2026-10-25 02:50:00", "2026-10-25T03:00:00Z", "one that has none"),
+        ("2026-10-25 09:00:00", "2026-10-25 02:10:00", "09:00:00\""),
+        ("2026-10-25T02:50:00Z", "2026-10-25T02:10:00Z", "02:50:00Z\""),
+    ] {
+        let error = run_usual(at_times(&[first, second])).unwrap_err();
+        assert!(error.message().ends_with(hint), "{error}");
+    }
+}
+
+#[test]
+fn a_merge_follows_the_order_that_its_text_is_in() {
+    for (first, second, expected) in [
+        (&["9", "11"][..], &["10"][..], &["9", "10", "11"][..]),
+        (&["10", "9"], &["1x", "a"], &["10", "1x", "9", "a"]),
+        (&["1", "10", "2"], &["1", "10", "3"], &["1", "1", "10", "10", "2", "3"]),
+    ] {
+        let inputs = [first, second].map(at_times);
+        assert_eq!(
+            run_merged(usual(Options::default()), &inputs, 5),
+            run_usual(at_times(expected))
+        );
+    }
+}
+
+fn delta(kind: Delta, previous: &str, current: &str) -> Result<String> {
+    let rows = [previous, current].map(|v| format!("{{\"k\":0,\"t\":0,\"v\":{v}}}\n")).concat();
+    let out = run(usual(Options::default()).with_delta(kind)?, rows.as_bytes(), usize::MAX)?;
+    Ok(out.rsplit_once("\"v_delta\":").unwrap().1.trim_end_matches("}\n").into())
+}
+
+/// The expected values are those of Python's `decimal`, and of its floats for the last two.
+#[test]
+fn json_deltas_are_exact() {
+    for (previous, current, difference, counter) in [
+        ("0.1", "0.3", "0.2", "0.2"),
+        ("1.50", "-0.005", "-1.505", "-0.005"),
+        ("2.5", "12.5", "10", "10"),
+        ("18446744073709551615", "3", "-18446744073709551612", "3"),
+        ("\"9007199254740992\"", "\"9007199254740993\"", "\"1\"", "\"1\""),
+        ("1E+3", "25e2", "1500", "1500"),
+        ("-0.0", "1e300", "1e300", "1e300"),
+        ("null", "1", "null", "null"),
+        ("1", "null", "null", "null"),
+        ("1e-300", "1e300", "1e+300", "1e+300"),
+        ("1e60", "0.5", "-1e+60", "0.5"),
+    ] {
+        assert_eq!(delta(Delta::Difference, previous, current).unwrap(), difference);
+        assert_eq!(delta(Delta::Counter, previous, current).unwrap(), counter);
+    }
+}
+
+#[test]
+fn a_delta_that_cannot_be_exact_is_an_error() {
+    let nines = "9".repeat(38);
+    for (previous, current, code) in [
+        (&*format!("-{nines}"), &*nines, ErrorCode::LimitExceeded),
+        ("1", &*format!("1{}", "0".repeat(40)), ErrorCode::LimitExceeded),
+        ("0.25", &*format!("{nines}.5"), ErrorCode::LimitExceeded),
+        ("1", "1e999", ErrorCode::LimitExceeded),
+        ("null", "\"inf\"", ErrorCode::InvalidRow),
+        ("1", "\"1 000\"", ErrorCode::InvalidRow),
+        ("1", "true", ErrorCode::InvalidRow),
+        ("1", "[1]", ErrorCode::InvalidRow),
+    ] {
+        let error = delta(Delta::Difference, previous, current).unwrap_err();
+        assert_eq!((error.code(), error.row(), error.column()), (code, Some(1), Some("v")));
+    }
 }
 
 #[test]
@@ -296,6 +436,38 @@ proptest! {
             earlier.rev().nth(offset - 1).map_or(Some(b"default".into()), |row| row.2.clone())
         });
         prop_assert_eq!(found, expected.collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_merge_agrees_with_a_stable_sort(
+        times in prop::collection::vec(prop::collection::vec(0..20u8, 0..20), 0..6),
+        chunk_size in 1..100usize,
+    ) {
+        let mut rows = Vec::new();
+        let input = |(source, mut times): (usize, Vec<u8>)| {
+            times.sort();
+            let row = |t| (t, format!("{{\"k\":{},\"t\":{t},\"v\":{source}}}\n", t % 3));
+            times.into_iter().map(row).inspect(|row| rows.push(row.clone())).map(|row| row.1).collect()
+        };
+        let inputs: Vec<String> = times.into_iter().enumerate().map(input).collect();
+        rows.sort_by_key(|row| row.0);
+        let expected = run_usual(String::from_iter(rows.into_iter().map(|row| row.1)));
+        prop_assert_eq!(run_merged(usual(Options::default()), &inputs, chunk_size), expected);
+    }
+
+    #[test]
+    fn text_that_is_nearly_a_time_or_a_number_never_panics(
+        changes in prop::collection::vec((0..200usize, prop::sample::select(&b"09+-:.eZ \""[..])), 1..4),
+    ) {
+        let row = r#"{"k":0,"t":"2026-10-25T02:50:00.25+02:00","v":"-12345678901234567890.5e-30"}"#;
+        let mut rows = format!("{row}\n{row}\n").into_bytes();
+        for (place, byte) in changes {
+            let len = rows.len();
+            rows[place % len] = byte;
+        }
+        let lag = || usual(Options::default()).with_delta(Delta::Counter).unwrap();
+        let single = run(lag(), &rows, 7).ok();
+        prop_assert_eq!(run_merged(lag(), &[rows], 3).ok(), single);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 #![no_main]
 
 use tightwire::Result;
-use tightwire::lag::{JsonLag, Options, Value, plan};
+use tightwire::lag::{Delta, JsonLag, Options, Value, plan};
 
 fn run(input: &[u8], chunk_size: usize) -> (Vec<u8>, Result<()>) {
     let [metric, time] = ["m", "t"].map(|key| key.parse().unwrap());
@@ -12,6 +12,9 @@ fn run(input: &[u8], chunk_size: usize) -> (Vec<u8>, Result<()>) {
     let options = Options { offset: 1 + input.len() % 3, max_state_bytes: 4 << 10 };
     let mut lag =
         JsonLag::new(&plan, &[Value::new("v")], &options).unwrap().with_max_row_bytes(4 << 10);
+    if input.len() % 2 == 1 {
+        lag = lag.with_delta(Delta::Counter).unwrap();
+    }
     let mut out = Vec::new();
     let fed = input.chunks(chunk_size).try_for_each(|chunk| lag.feed(chunk, &mut out));
     let result = fed.and_then(|()| lag.finish(&mut out));

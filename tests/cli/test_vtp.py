@@ -68,6 +68,7 @@ def test_a_topic_name_stays_text():
 
 
 SAVED_AS = {
+    "gzip of two members": gzip.compress(DUMP[:50]) + gzip.compress(DUMP[50:]),
     "crlf": DUMP.replace(b"\n", b"\r\n"),
     "bom": codecs.BOM_UTF8 + DUMP,
     "blank lines": b"\n" + DUMP.replace(b"\n", b" \n\t\n  "),
@@ -89,7 +90,7 @@ def test_an_untidy_dump_reads_as_a_clean_one(form):
 UNREADABLE = {
     "utf-16": (DUMP.decode("latin-1").encode("utf-16"), "UTF-16"),
     "utf-16 without a bom": (DUMP.decode("latin-1").encode("utf-16-be"), "UTF-16"),
-    "gzip": (gzip.compress(DUMP), "gzip"),
+    "cut gzip": (gzip.compress(DUMP)[:-1], "the gzip data ends too early"),
     "through jq": (DUMP.decode(errors="replace").encode(), "Unicode text"),
     "saved as utf-8": (DUMP.decode("latin-1").encode(), "Unicode text"),
     "without -J": (b"\n".join(value for _, value in RECORDS), "no line holds a record of kcat -J"),

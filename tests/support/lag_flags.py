@@ -11,4 +11,6 @@ def flags(window):
         spelled += ["--offset", window["offset"]]
     if "default" in window:
         spelled += ["--default", json.dumps(window["default"])]
+    if "delta" in window:
+        spelled += ["--delta", window["delta"]]
     return spelled

@@ -1,6 +1,7 @@
 """Converts the default of `lag` to a column's type, without an Arrow package.
 
 Types are named by the format strings of Arrow's C data interface. Only floats are ever rounded.
+A subclass can report a false length, so lengths are measured on copies, and Rust checks them.
 """
 
 import datetime
@@ -34,20 +35,22 @@ _TEMPORAL = {
 def fields(value: Any, names: list[str]) -> list[Any]:
     """The members of a struct, from a dict or a tuple."""
     if not isinstance(value, dict):
-        return items(value, len(names))
-    _require(value.keys() == set(names), f"its keys are not {names}")
+        members = items(value)
+        _require(len(members) == len(names), f"its length is {len(members)}, not {len(names)}")
+        return members
+    _require(set(value) == set(names), f"its keys are not {names}")
     return [value[name] for name in names]
 
 
-def items(value: Any, length: int | None) -> list[Any]:
+def items(value: Any) -> list[Any]:
     """The members of a list, or the entries of a Map."""
     _require(isinstance(value, list | tuple | dict), "it is not a list")
-    _require(length in (None, len(value)), f"its length is not {length}")
-    return list(value.items() if isinstance(value, dict) else value)
+    # `list(value)` would reserve room for as many items as `value` claims to have.
+    return list(iter(value.items() if isinstance(value, dict) else value))
 
 
 def scalar(value: Any, arrow_format: str, width: int | None) -> bytes:
-    """The bytes of one value, which has `width` of them unless it is a boolean or a string."""
+    """The bytes of one value, in which a number or a time takes `width` bytes."""
     kind, _, parameters = arrow_format.partition(":")
     if kind == "b":
         _require(value in (True, False), "it is not a boolean")
@@ -58,9 +61,7 @@ def scalar(value: Any, arrow_format: str, width: int | None) -> bytes:
         _require(isinstance(value, str), "it is not a str")
         return str.encode(value)
     if kind in _BINARY:
-        data = value.encode() if isinstance(value, str) else bytes(memoryview(value))
-        _require(width in (None, len(data)), f"its length is not {width}")
-        return data
+        return str.encode(value) if isinstance(value, str) else bytes(memoryview(value))
     if width is None or kind.startswith("ti"):
         raise ValueError("this type takes no default")
     count = _count(value, kind, parameters)

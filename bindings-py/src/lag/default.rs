@@ -1,82 +1,56 @@
-//! Packs a Python object as a value of a column's type.
+//! Converts a Python object to the default of a lagged column.
 
 use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{DataType, Field};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyList};
 use tightwire::Error;
+use tightwire_arrow::lag::{Literal, fixed_width};
 
-use super::layout::{Layout, Shape};
-use super::packed;
 use crate::error::Result;
 
-/// `layout` is free of dictionaries and runs.
-pub fn pack(default: &Bound<'_, PyAny>, column: &str, layout: &Layout) -> Result<Option<Vec<u8>>> {
-    if default.is_none() {
-        return Ok(None);
-    }
-    let mut out = Vec::new();
-    if let Err(error) = write(default, layout, &mut out) {
-        let (found, cause) = (default.repr()?, error.value(default.py()));
-        return Err(Error::invalid_argument(format_args!(
-            "expected a default for {column:?} that fits {}, found {found}: {cause}",
-            layout.data_type
+/// `default` in the form that the operator takes. `lagged` is the field of the lagged `column`.
+pub fn pack(default: &Bound<'_, PyAny>, column: &str, lagged: &Field) -> Result<Option<Vec<u8>>> {
+    let data_type = lagged.data_type();
+    let literal = literal(default, data_type).map_err(|it| it.value(default.py()).to_string());
+    literal.and_then(|literal| literal.pack(data_type)).or_else(|cause| {
+        let found = default.repr()?;
+        Err(Error::invalid_argument(format_args!(
+            "expected a default for {column:?} that fits {data_type}, found {found}: {cause}"
         ))
-        .into());
-    }
-    Ok(Some(out))
+        .into())
+    })
 }
 
-fn write(value: &Bound<'_, PyAny>, layout: &Layout, out: &mut Vec<u8>) -> PyResult<()> {
+/// A subclass can report any length, so none is asked for. This reads what the objects hold, and
+/// `Literal::pack` checks that against the type.
+fn literal(value: &Bound<'_, PyAny>, data_type: &DataType) -> PyResult<Literal> {
     use DataType as T;
+    if value.is_none() {
+        return Ok(Literal::Null);
+    }
     let convert = value.py().import("tightwire._lag_default")?;
-    match &layout.data_type {
+    let (members, fields) = match data_type {
         T::Struct(fields) => {
             let names: Vec<_> = fields.iter().map(|field| field.name()).collect();
-            let members: Vec<_> = convert.call_method1("fields", (value, names))?.extract()?;
-            for ((member, field), layout) in members.iter().zip(fields).zip(&layout.children) {
-                write_member(member, field, layout, out)?;
-            }
+            (convert.call_method1("fields", (value, names))?, &fields[..])
         }
-        T::List(field)
-        | T::LargeList(field)
-        | T::ListView(field)
-        | T::LargeListView(field)
-        | T::FixedSizeList(field, _)
-        | T::Map(field, _) => {
-            let len = if let Shape::FixedList { len } = layout.shape { Some(len) } else { None };
-            let items: Vec<_> = convert.call_method1("items", (value, len))?.extract()?;
-            packed::write_len(items.len(), out);
-            for item in &items {
-                write_member(item, field, &layout.children[0], out)?;
-            }
-        }
-        data_type => {
+        T::List(item)
+        | T::LargeList(item)
+        | T::ListView(item)
+        | T::LargeListView(item)
+        | T::FixedSizeList(item, _)
+        | T::Map(item, _) => (convert.call_method1("items", (value,))?, std::slice::from_ref(item)),
+        _ => {
             let schema = FFI_ArrowSchema::try_from(data_type)
                 .map_err(|error| PyValueError::new_err(error.to_string()))?;
-            let width =
-                if let Shape::Fixed { width, .. } = layout.shape { Some(width) } else { None };
-            let bytes = convert.call_method1("scalar", (value, schema.format(), width))?;
-            let bytes: &[u8] = bytes.extract()?;
-            if let Shape::Bytes { .. } | Shape::View = layout.shape {
-                packed::write_len(bytes.len(), out);
-            }
-            out.extend_from_slice(bytes);
+            let arguments = (value, schema.format(), fixed_width(data_type));
+            let bytes = convert.call_method1("scalar", arguments)?;
+            return Ok(Literal::Bytes(bytes.cast::<PyBytes>()?.as_bytes().to_vec()));
         }
-    }
-    Ok(())
-}
-
-fn write_member(
-    member: &Bound<'_, PyAny>,
-    field: &Field,
-    layout: &Layout,
-    out: &mut Vec<u8>,
-) -> PyResult<()> {
-    packed::write_presence(!member.is_none(), out);
-    match (member.is_none(), field.is_nullable()) {
-        (false, _) => write(member, layout, out),
-        (true, true) => Ok(()),
-        (true, false) => Err(PyValueError::new_err(format!("{:?} cannot be None", field.name()))),
-    }
+    };
+    let members = members.cast::<PyList>()?.iter().zip(fields.iter().cycle());
+    let members = members.map(|(member, field)| literal(&member, field.data_type()));
+    members.collect::<PyResult<_>>().map(Literal::Members)
 }

@@ -1,87 +1,63 @@
-//! The core's operator, fitted to one source's columns.
+//! Reads the sources, merges them if there are several, and adds the lag's columns.
 
+use arrow_schema::Schema;
 use arrow_schema::ffi::FFI_ArrowSchema;
-use arrow_schema::{ArrowError, DataType, Field};
-use pyo3::prelude::*;
-use tightwire::Error;
-use tightwire::lag::{Lag, Options, Plan, Value};
+use tightwire_arrow::lag::{ArrowLag, ArrowMerge, merged_schema};
 
-use super::batch::{Input, Rows};
-use super::layout::{Layout, decoded};
-use super::{builder, default};
-use crate::error::Result;
-use crate::ffi::arrow::{RecordBatch, Source, copy_schema};
+use crate::arrow_stream::{Batches, OnePassStream};
+use crate::ffi::arrow::{Failure, OutputBatch, Source, bad_schema, copy_schema};
 
-pub struct Pipeline {
-    pub source: Source,
-    lag: Lag,
-    inputs: Vec<Input>,
-    outputs: Vec<Layout>,
+/// The sources of one call, and the schema of the rows that they give together.
+pub struct Sources {
+    sources: Vec<Source>,
+    /// `None` for a single source, whose columns are passed on as they are.
+    merged: Option<Schema>,
+    pub schema: FFI_ArrowSchema,
 }
 
-impl Pipeline {
-    /// Checks every column, and returns the pipeline with the schema of its output.
-    pub fn new(
-        source: Source,
-        plan: &Plan,
-        defaults: Vec<(String, Bound<'_, PyAny>)>,
-        options: &Options,
-    ) -> Result<(Self, FFI_ArrowSchema)> {
-        let (mut values, mut outputs, mut added) = (vec![], vec![], vec![]);
-        for (column, default) in defaults {
-            let mut value = Value::new(column);
-            let field = lagged_field(&source, &value)?;
-            let layout = Layout::of(field.data_type()).expect("the encoded type had a layout");
-            value.default = default::pack(&default, &value.column, &layout)?;
-            added.push(FFI_ArrowSchema::try_from(field).map_err(bad_schema)?);
-            values.push(value);
-            outputs.push(layout);
-        }
-        let lag = Lag::new(plan, &values, options)?;
-        let input = |name: &String| Ok(Input { name: name.clone(), index: find(&source, name)? });
-        let inputs = lag.columns().iter().map(input).collect::<Result<_>>()?;
-        let schema = copy_schema(source.schema(), added).map_err(bad_schema)?;
-        Ok((Self { source, lag, inputs, outputs }, schema))
+impl Sources {
+    pub fn new(sources: Vec<Source>) -> tightwire::Result<Self> {
+        let schemas: Vec<_> = sources.iter().map(Source::schema).collect();
+        let (schema, merged) = match schemas[..] {
+            [only] => (copy_schema(only, vec![]), None),
+            _ => {
+                let merged = merged_schema(&schemas)?;
+                (FFI_ArrowSchema::try_from(&merged), Some(merged))
+            }
+        };
+        Ok(Self { sources, merged, schema: schema.map_err(bad_schema)? })
     }
 
-    pub fn add_columns(&mut self, batch: &mut RecordBatch) -> tightwire::Result<()> {
-        let lagged = self.lag.process(&Rows::new(batch, &self.inputs)?)?;
-        for (column, layout) in lagged.iter().zip(&self.outputs) {
-            batch.push_column(builder::build(column, layout)?);
-        }
-        Ok(())
+    /// The stream of these rows with the columns that `lag` adds.
+    pub fn lagged(self, lag: ArrowLag) -> tightwire::Result<OnePassStream> {
+        let Self { sources, merged, schema } = self;
+        let added = lag.added_fields().iter().map(FFI_ArrowSchema::try_from);
+        let schema = added.collect::<Result<_, _>>().and_then(|added| copy_schema(&schema, added));
+        let merge = merged.map(|merged| ArrowMerge::new(&merged, &lag, sources.len()));
+        Ok(OnePassStream::new(schema.map_err(bad_schema)?, Pipeline { sources, merge, lag }, "lag"))
     }
 }
 
-pub fn bad_schema(error: ArrowError) -> Error {
-    Error::invalid_argument(format_args!("cannot read the input's schema: {error}"))
+struct Pipeline {
+    sources: Vec<Source>,
+    merge: Option<ArrowMerge>,
+    lag: ArrowLag,
 }
 
-fn names(source: &Source) -> Vec<&str> {
-    source.schema().children().map(|column| column.name().unwrap_or_default()).collect()
-}
-
-fn lagged_field(source: &Source, value: &Value) -> tightwire::Result<Field> {
-    let (column, name) = (source.schema().child(find(source, &value.column)?), value.lagged_name());
-    if names(source).contains(&&*name) {
-        return Err(Error::invalid_argument(format!("the input already has a column {name:?}")));
+impl Batches for Pipeline {
+    fn next(&mut self) -> Result<Option<OutputBatch>, Failure> {
+        let Self { sources, merge, lag } = self;
+        let (added, batch) = if let Some(merge) = merge {
+            let read = |source: usize| -> Result<_, Failure> {
+                Ok(sources[source].next()?.map(|batch| batch.columns()).transpose()?)
+            };
+            let Some(columns) = merge.next_batch(read)? else { return Ok(None) };
+            let added = lag.process(|index| Ok(columns[index].clone()))?;
+            (added, OutputBatch::new(columns[0].len()).with_columns(&columns))
+        } else {
+            let Some(batch) = sources[0].next()? else { return Ok(None) };
+            (lag.process(|index| batch.column(index))?, batch.pass_on())
+        };
+        Ok(Some(batch.with_columns(&added)))
     }
-    let field = Field::try_from(column).map_err(bad_schema)?;
-    Ok(decoded(&field).with_name(name).with_nullable(true))
-}
-
-/// The index of the one column called `name`, if we can read its type.
-fn find(source: &Source, name: &str) -> tightwire::Result<usize> {
-    let names = names(source);
-    let matches: Vec<usize> = (0..names.len()).filter(|&index| names[index] == name).collect();
-    Err(Error::invalid_argument(match matches[..] {
-        [index] if source.layout(index).is_some() => return Ok(index),
-        [index] => {
-            let column = source.schema().child(index);
-            let kind = DataType::try_from(column).map_or(column.format().into(), |t| t.to_string());
-            format!("column {name:?} has the unsupported type {kind}")
-        }
-        [] => format!("expected a column {name:?}, found only {names:?}"),
-        _ => format!("expected one column {name:?}, found {}", matches.len()),
-    }))
 }

@@ -8,6 +8,7 @@ use tightwire::vtp::{AuditOptions, DEFAULT_MAX_LISTED, DumpAudit, Mode, Report};
 
 use super::Files;
 use crate::failure::{Failure, Result};
+use crate::gzip;
 use crate::input::Input;
 
 const READ_SIZE: usize = 256 << 10;
@@ -64,7 +65,7 @@ fn print(report: &Report, as_json: bool, out: &mut impl Write) -> io::Result<()>
 
 fn audit(input: Input, options: &AuditOptions) -> Result<Report> {
     let mut audit = DumpAudit::new(options)?;
-    let mut input = BufReader::with_capacity(READ_SIZE, input);
+    let mut input = BufReader::with_capacity(READ_SIZE, gzip::decompressed(input)?);
     loop {
         let chunk = input.fill_buf()?;
         if chunk.is_empty() {

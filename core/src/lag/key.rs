@@ -1,6 +1,6 @@
 //! Keys in one canonical form, so that equal keys are equal bytes.
 //!
-//! A key is a flat run of tokens, each a kind and a cell. Payloads of one kind sort as bytes.
+//! A key is a flat run of tokens, each a kind and a cell. The cells of one kind sort as bytes.
 
 use alloc::vec::Vec;
 use core::cmp::Ordering;
@@ -21,7 +21,7 @@ const JSON_OBJECT: u8 = 9;
 /// Where a [`Batch`](super::Batch) writes a value that is to be grouped or ordered.
 ///
 /// Values of different kinds are never equal and have no order, so a column keeps to one kind.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Key(Vec<u8>);
 
 impl Key {
@@ -104,6 +104,12 @@ impl Key {
     /// The text, if that is what the key holds.
     pub(super) fn text(&self) -> Option<&[u8]> {
         self.tokens().next().filter(|&(kind, _)| kind == BYTES).map(|(_, text)| text)
+    }
+
+    /// The integer, if that is what the key holds.
+    pub(super) fn as_integer(&self) -> Option<i128> {
+        let (_, payload) = self.tokens().next().filter(|&(kind, _)| kind == INTEGER)?;
+        Some(i128::from_be_bytes(payload.try_into().ok()?) ^ i128::MIN)
     }
 
     /// Which of the two comes first under `order`, or `None` if they are of different kinds.

@@ -5,7 +5,8 @@
 //! the current metric.
 //!
 //! [`plan`] decides whether a window can stream. [`Lag`] runs it over any [`Batch`] of rows, and
-//! [`JsonLag`] over JSONEachRow text.
+//! [`JsonLag`] over JSONEachRow text. [`Merge`] and [`JsonMerge`] first merge several sorted
+//! sources, and a [`Delta`] turns a value and its lagged value into the change between them.
 //!
 //! ```
 //! use tightwire::lag::{JsonLag, Value, plan};
@@ -19,17 +20,25 @@
 //! # Ok::<(), tightwire::Error>(())
 //! ```
 
+mod batch;
 mod cell;
+mod collation;
+mod delta;
 mod json;
 mod key;
+mod merge;
 mod operator;
 mod options;
 mod order;
 mod plan;
 mod state;
+mod time;
 
-pub use json::JsonLag;
+pub use batch::{Batch, Column};
+pub use delta::Delta;
+pub use json::{JsonLag, JsonMerge};
 pub use key::Key;
-pub use operator::{Batch, Column, Lag};
+pub use merge::Merge;
+pub use operator::Lag;
 pub use options::{DEFAULT_MAX_STATE_BYTES, Options, Value};
 pub use plan::{Plan, SortKey, plan};

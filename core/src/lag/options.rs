@@ -28,6 +28,11 @@ impl Value {
     pub fn lagged_name(&self) -> String {
         format!("{}_lag", self.column)
     }
+
+    /// The name of the column that holds the deltas, if they are asked for: `<column>_delta`.
+    pub fn delta_name(&self) -> String {
+        format!("{}_delta", self.column)
+    }
 }
 
 /// How far to look back, and how much memory that may take.

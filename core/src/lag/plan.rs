@@ -2,6 +2,7 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::cmp::Ordering;
 use core::fmt;
 use core::str::FromStr;
 
@@ -16,6 +17,13 @@ pub struct SortKey {
     pub descending: bool,
     /// Whether NULL comes before the values, in either direction.
     pub nulls_first: bool,
+}
+
+impl SortKey {
+    /// Turns the ascending order of two values into their order under this key.
+    pub(super) fn directed(&self, ascending: Ordering) -> Ordering {
+        if self.descending { ascending.reverse() } else { ascending }
+    }
 }
 
 /// Parses `column [ASC | DESC] [NULLS FIRST | NULLS LAST]`, with the keywords in any case.
@@ -70,11 +78,14 @@ impl Plan {
     }
 }
 
-/// Plans `OVER (PARTITION BY partition_by ORDER BY order_by)` for rows ordered by `sorted_by`, or
-/// gives the reason that it cannot stream.
+/// Plans `OVER (PARTITION BY partition_by ORDER BY order_by)` for rows ordered by `sorted_by`.
 ///
 /// Partition columns are constant within a series, so they say nothing about its order. What is
 /// left of `sorted_by` without them must start with what is left of `order_by`.
+///
+/// # Errors
+///
+/// `INVALID_ARGUMENT`, with the reason, if the window cannot stream over rows in that order.
 pub fn plan(
     partition_by: &[impl AsRef<str>],
     order_by: &[SortKey],
@@ -101,7 +112,7 @@ pub fn plan(
     Ok(Plan { sorted_by, prefix_len, suffix })
 }
 
-/// A column's second mention orders nothing.
+/// Drops the keys that repeat a column, since they cannot change the order.
 fn first_of_each_column(keys: &[SortKey]) -> Vec<SortKey> {
     let mut firsts = Vec::<SortKey>::new();
     for key in keys {

@@ -1,6 +1,6 @@
 //! The last rows of each series of the current prefix.
 //!
-//! Keys and queues of rows lie in one arena, which the next prefix takes over. A queue starts right
+//! Keys and queues of rows lie in one arena, which is reused when the prefix changes. A queue starts right
 //! after its key with room for one row, and moves to the end of the arena when it needs more. So a
 //! large offset alone costs nothing, and a usual lookup touches one run of memory.
 
@@ -15,14 +15,14 @@ use hashbrown::HashTable;
 use super::{Column, Options, cell};
 
 const CACHE_LINE: usize = 64;
-/// A smaller arena stays in the processor's cache anyway.
-const WARM_FROM: usize = 512 << 10;
+/// The arena size at which prefetching starts. A smaller arena stays in the processor's cache.
+const PREFETCH_FROM: usize = 512 << 10;
 /// How many lookups to overlap.
 pub(super) const GROUP_LEN: usize = 32;
 
 /// The state would take `needed` bytes, which is over the limit or more than the machine has.
 #[derive(Debug)]
-pub(super) struct Full {
+pub(super) struct OutOfRoom {
     pub(super) needed: usize,
 }
 
@@ -60,7 +60,8 @@ impl<Hasher: BuildHasher + Default> State<Hasher> {
     }
 
     pub(super) fn clear(&mut self) {
-        // Clearing takes time by capacity, so one large prefix must not tax all the small ones.
+        // Clearing a table takes time in proportion to its capacity. So a table that grew for one
+        // large prefix is dropped, or it would slow down every small prefix that follows.
         if self.series.len() < self.series.capacity() / 8 {
             (self.series, self.arena) = Default::default();
         }
@@ -70,8 +71,8 @@ impl<Hasher: BuildHasher + Default> State<Hasher> {
 
     /// Reads the series that are about to be looked up. These loads do not depend on each other,
     /// so their cache misses overlap, where those of one lookup after another would not.
-    pub(super) fn warm(&self, hashes: &[u64]) {
-        if self.arena.len() < WARM_FROM || hashes.len() == 1 {
+    pub(super) fn prefetch(&self, hashes: &[u64]) {
+        if self.arena.len() < PREFETCH_FROM || hashes.len() == 1 {
             return;
         }
         let mut found = [None; GROUP_LEN];
@@ -96,7 +97,7 @@ impl<Hasher: BuildHasher + Default> State<Hasher> {
         key: &[u8],
         row: &[u8],
         lagged: &mut [Column],
-    ) -> Result<bool, Full> {
+    ) -> Result<bool, OutOfRoom> {
         let (table_bytes, arena) = (self.series.allocation_size(), &mut self.arena);
         let Some(series) = self.series.find_mut(hash, |series| arena[series.key.clone()] == *key)
         else {
@@ -112,7 +113,8 @@ impl<Hasher: BuildHasher + Default> State<Hasher> {
         }
 
         if row.len() > series.room.end - series.queue.end {
-            // As much spare room as there is queue keeps the time per row constant.
+            // With as much spare room as the queue is long, moves are rare enough that the time
+            // per row stays constant.
             let wanted = 2 * series.queue.len() + row.len();
             if wanted > series.room.len() {
                 let len = wanted.max(2 * series.room.len());
@@ -128,13 +130,13 @@ impl<Hasher: BuildHasher + Default> State<Hasher> {
         Ok(is_full)
     }
 
-    fn insert(&mut self, hash: u64, key: &[u8], row: &[u8]) -> Result<(), Full> {
+    fn insert(&mut self, hash: u64, key: &[u8], row: &[u8]) -> Result<(), OutOfRoom> {
         // A full table is copied into one of twice its size, so for a moment there are both.
         let is_full = self.series.len() == self.series.capacity();
         let table_bytes = self.series.allocation_size() * if is_full { 3 } else { 1 };
         reserve(&mut self.arena, key.len() + row.len(), table_bytes, &self.options)?;
         let needed = table_bytes + self.arena.len();
-        self.series.try_reserve(1, |series| series.hash).map_err(|_| Full { needed })?;
+        self.series.try_reserve(1, |series| series.hash).map_err(|_| OutOfRoom { needed })?;
         let [key, room] = [key, row].map(|bytes| {
             self.arena.extend_from_slice(bytes);
             self.arena.len() - bytes.len()..self.arena.len()
@@ -150,10 +152,10 @@ fn reserve(
     len: usize,
     table_bytes: usize,
     options: &Options,
-) -> Result<(), Full> {
+) -> Result<(), OutOfRoom> {
     let needed = table_bytes + arena.len() + len;
     if needed > options.max_state_bytes || arena.try_reserve(len).is_err() {
-        return Err(Full { needed });
+        return Err(OutOfRoom { needed });
     }
     Ok(())
 }

@@ -6,6 +6,7 @@
 mod clickhouse;
 mod inspect;
 mod lag;
+mod lag_deltas;
 mod mysql;
 mod own_buffer;
 mod tiering;

@@ -8,7 +8,8 @@ DESCRIPTION = (
     "Streaming lag. `input` is JSONEachRow with the ClickHouse `types`, `window` holds the keyword"
     " arguments, and `output` is the same rows with the lagged fields. A case in `unordered` has"
     " rows that ClickHouse would sort another way; `row`, counted from 1, is the first that comes"
-    " too late, and `found` and `after` are its value and the one before."
+    " too late, and `found` and `after` are its value and the one before. A case in `merged` has"
+    " `inputs`, the parts of a MergeTree table, and its `output` follows the server's merge."
 )
 USUAL_TYPES = {"m": "String", "k": "String", "t": "Int64", "v": "Int64"}
 USUAL_WINDOW = {
@@ -34,6 +35,10 @@ def keyed(*keys):
 
 def timed(*times):
     return [("a", "x", time) for time in times]
+
+
+def valued(*values):
+    return [("a", "x", time, value) for time, value in enumerate(values)]
 
 
 def ordered(time):
@@ -82,9 +87,26 @@ LAGGED = [
     ("descending", timed(10, 9, -1, -10, None), {"t": "Nullable(Int64)"}, ordered("t DESC")),
     ("nulls-first", timed(None, None, -1, 2), {"t": "Nullable(Int64)"}, ordered("t NULLS FIRST")),
     ("fractions", timed(-10.5, -1.5, -1.25, 0.001, 0.5, 1e21), {"t": "Float64"}, {}),
+    ("difference", valued(100, 200, 400, 30, 80), {}, {"delta": "difference"}),
+    ("counter-reset", valued(100, 200, 400, 30, 30, 80), {}, {"delta": "counter"}),
+    ("unsigned-fall", valued(2**64 - 1, 2**64 - 8), {"v": "UInt64"}, {"delta": "difference"}),
+    ("unsigned-counter", valued(0, 2**64 - 1, 5), {"v": "UInt64"}, {"delta": "counter"}),
+    ("delta-of-null", valued(1, None, 5, 7), {"v": "Nullable(Int64)"}, {"delta": "counter"}),
+    ("delta-from-default", COUNTERS, {}, {"delta": "counter", "default": 0, "offset": 2}),
+    ("float-delta", valued(1.5, -0.25, 1000), {"v": "Float64"}, {"delta": "difference"}),
+    ("several-deltas", COUNTERS, {}, {"values": ["v", "t"], "delta": "difference"}),
 ]
 
-# As above, then the row that comes too late, and the column that shows it.
+# As above, with a list of rows for each part.
+MERGED = [
+    ("interleaved", [timed(1, 4, 5), timed(2, 3, 9), timed(6)], {}, {}),
+    ("ties-keep-the-order-of-parts", [timed(1, 2), timed(0, 1, 2), timed(1)], {}, {}),
+    ("several-metrics", [COUNTERS, [("a", "y", 2), ("b", "x", 0), ("c", "x", 0)]], {}, {}),
+    ("counter-across-parts", [valued(5, 9, 2), [("a", "x", 1, 11)]], {}, {"delta": "counter"}),
+    ("null-time", [timed(1, None), timed(2, None)], {"t": "Nullable(Int64)"}, {}),
+]
+
+# As in LAGGED, then the row that comes too late, and the column that shows it.
 UNORDERED = [
     ("time-goes-back", timed(1, 7, 5), {}, {}, 3, "t"),
     ("across-series", [("a", "x", 2), ("a", "y", 1)], {}, {}, 2, "t"),
@@ -96,14 +118,31 @@ UNORDERED = [
 ]
 
 
-def load(judge, name, rows, types, window):
-    types, window = USUAL_TYPES | types, USUAL_WINDOW | window
+def select(rows, types):
     records = (dict(zip(types, (*row, 10 * n), strict=False)) for n, row in enumerate(rows, 1))
     text = "".join(json.dumps(record) + "\n" for record in records)
     structure = ", ".join(f"{column} {kind}" for column, kind in types.items())
-    judge.load(f"SELECT * FROM format(JSONEachRow, '{structure}', $${text}$$)")
+    return f"SELECT * FROM format(JSONEachRow, '{structure}', $${text}$$)"
+
+
+def load(judge, name, rows, types, window):
+    types, window = USUAL_TYPES | types, USUAL_WINDOW | window
+    judge.load(select(rows, types))
     case = {"id": name, "origin": judge.name, "types": types, "window": window}
     return case | {"input": {"text": judge.rows("JSONEachRow").decode()}}
+
+
+def merged(judge, name, parts, types, window):
+    types, window = USUAL_TYPES | types, USUAL_WINDOW | window
+    judge.load_parts([select(rows, types) for rows in parts], window["sorted_by"])
+    return {
+        "id": name,
+        "origin": judge.name,
+        "types": types,
+        "window": window,
+        "inputs": [{"text": part.decode()} for part in judge.parts("JSONEachRow")],
+        "output": {"text": judge.lagged(window, "JSONEachRow").decode()},
+    }
 
 
 def lagged(judge, *recipe):
@@ -130,5 +169,6 @@ if __name__ == "__main__":
             "lag",
             DESCRIPTION,
             lagged=[lagged(judge, *recipe) for recipe in LAGGED],
+            merged=[merged(judge, *recipe) for recipe in MERGED],
             unordered=[unordered(judge, *recipe) for recipe in UNORDERED],
         )

@@ -1,230 +1,196 @@
-//! Takes a producer's stream, and turns its pointers into slices.
+//! Takes a stream of record batches from its producer.
 
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, c_int};
 use std::sync::Arc;
 use std::{ptr, slice};
 
-use arrow_schema::DataType;
+use arrow_array::ffi::{FFI_ArrowArray, from_ffi_and_data_type};
+use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_buffer::bit_util::get_bit;
+use arrow_data::ArrayData;
+use arrow_schema::Field;
 use arrow_schema::ffi::FFI_ArrowSchema;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use tightwire::{Error, ErrorCode};
 
-use super::{ArrowArray, ArrowArrayStream, Failure, RecordBatch, STREAM_CAPSULE};
+use super::array::ArrowArray;
+use super::schema::check_schema;
+use super::{Failure, OutputBatch, STREAM_CAPSULE};
 use crate::error::Result;
-use crate::lag::array::{Array, bit, index_at};
-use crate::lag::layout::{Layout, Shape, VIEW_WIDTH};
 
-const UNKNOWN_COUNT: i64 = -1;
-/// Types and values are walked by recursion.
-const MAX_DEPTH: usize = 128;
+const UNKNOWN_NULL_COUNT: i64 = -1;
 
-/// A stream of record batches.
+/// A stream of record batches that some Python object exported.
 pub struct Source {
-    stream: ArrowArrayStream,
+    stream: FFI_ArrowArrayStream,
     schema: FFI_ArrowSchema,
-    layouts: Arc<[Option<Layout>]>,
+    /// `None` for a column whose type arrow-rs does not know.
+    fields: Arc<[Option<Field>]>,
 }
 
 impl Source {
-    /// Takes the stream out of `capsule` and asks for its schema, but for no rows.
-    pub fn new(capsule: &Bound<'_, PyCapsule>) -> Result<Self> {
-        let inside = capsule.pointer_checked(Some(STREAM_CAPSULE))?.cast::<ArrowArrayStream>();
-        // SAFETY: a capsule of this name holds this struct, and the way to take it is to copy it
-        // and mark the original as released.
-        let mut stream = unsafe {
-            let stream = inside.read();
-            (*inside.as_ptr()).release = None;
-            stream
-        };
-        let (Some(_), Some(get_schema)) = (stream.release, stream.get_schema) else {
-            return Err(Error::invalid_argument("the input has been read already").into());
+    /// Calls `object.__arrow_c_stream__()`, and asks the stream for its schema, but for no rows.
+    pub fn new(object: &Bound<'_, PyAny>) -> Result<Self> {
+        let capsule = object.call_method0("__arrow_c_stream__")?;
+        let capsule = capsule.cast::<PyCapsule>().map_err(PyErr::from)?;
+        let inside = capsule.pointer_checked(Some(STREAM_CAPSULE))?;
+        // SAFETY: a capsule of this name holds this struct.
+        let mut stream = unsafe { FFI_ArrowArrayStream::from_raw(inside.as_ptr().cast()) };
+        let refuse = |cause| Err(Error::invalid_argument(cause).into());
+        let (Some(_), Some(get_schema)) = (stream.release(), stream.get_schema()) else {
+            return refuse("the input has been read already".into());
         };
         let mut schema = FFI_ArrowSchema::empty();
         // SAFETY: the stream is live, and `schema` holds nothing that would be lost.
-        let errno = capsule.py().detach(|| unsafe { get_schema(&mut stream, &mut schema) });
-        let refuse = |cause| Err(Error::invalid_argument(cause).into());
-        if let Err(Failure { message, .. }) = stream.check(errno) {
-            return refuse(format!("the input has no schema: {message}"));
+        let errno = object.py().detach(|| unsafe { get_schema(&mut stream, &mut schema) });
+        if let Err(failure) = check(&mut stream, errno) {
+            return refuse(format!("the input has no schema: {}", failure.message()));
         }
         check_schema(&schema, 0)?;
         if schema.format() != "+s" {
             return refuse("expected a stream of record batches, found a single column".into());
         }
-        let layout = |column| Layout::of(&DataType::try_from(column).ok()?);
-        Ok(Self { layouts: schema.children().map(layout).collect(), stream, schema })
+        let fields = schema.children().map(|column| Field::try_from(column).ok()).collect();
+        Ok(Self { stream, schema, fields })
     }
 
     pub fn schema(&self) -> &FFI_ArrowSchema {
         &self.schema
     }
 
-    /// How a column is stored, unless we cannot read its type.
-    pub fn layout(&self, column: usize) -> Option<&Layout> {
-        self.layouts[column].as_ref()
-    }
-
-    pub fn next(&mut self) -> std::result::Result<Option<RecordBatch>, Failure> {
+    /// The next batch, or `None` at the end. The producer may wait for the GIL, or for a thread
+    /// that needs it, so a caller that holds the GIL should release it first.
+    pub fn next(&mut self) -> std::result::Result<Option<InputBatch>, Failure> {
         let malformed = || Error::new(ErrorCode::Corrupt, "the input is not whole record batches");
-        let get_next = self.stream.get_next.ok_or_else(malformed)?;
-        let mut batch = ArrowArray::RELEASED;
+        let get_next = self.stream.get_next().ok_or_else(malformed)?;
+        let mut batch = FFI_ArrowArray::empty();
         // SAFETY: the stream is live, and `batch` holds nothing that would be lost.
         let errno = unsafe { get_next(&mut self.stream, &mut batch) };
-        self.stream.check(errno)?;
-        if batch.release.is_none() {
+        check(&mut self.stream, errno)?;
+        if batch.is_released() {
             return Ok(None);
         }
-        if batch.n_children as usize != self.layouts.len() {
+        let end = batch.offset() + batch.len();
+        if batch.num_children() != self.fields.len()
+            || (0..batch.num_children()).any(|index| batch.child(index).len() < end)
+        {
             return Err(malformed().into());
         }
-        if batch.has_nulls() {
+        let mut batch = ArrowArray::from(batch);
+        // SAFETY: the batch is ours, and the schema is that of its stream.
+        unsafe { drop_buffers_of_null_type(&mut batch, &self.schema) };
+        let batch = InputBatch { array: Arc::new(batch), fields: Arc::clone(&self.fields) };
+        if batch.has_null_rows() {
             let message = "expected record batches, found a struct column with a NULL for a row";
             return Err(Error::new(ErrorCode::Corrupt, message).into());
         }
-        // The columns share the whole batch, since not every producer's outlive their parent.
-        let batch = Arc::new(batch);
-        let column = |index| {
-            let mut column = batch.child(index)?.owned_by(Arc::clone(&batch));
-            if column.length < batch.offset + batch.length {
-                return None;
-            }
-            if column.length != batch.length {
-                column.offset += batch.offset;
-                column.length = batch.length;
-                column.null_count = if column.null_count == 0 { 0 } else { UNKNOWN_COUNT };
-            }
-            // Polars gives the null type a buffer, which the format forbids and DuckDB refuses.
-            if let Some(Layout { shape: Shape::Null, .. }) = self.layouts[index] {
-                column.n_buffers = 0;
-            }
-            Some(column)
-        };
-        let columns = (0..self.layouts.len()).map(column).collect::<Option<_>>();
-        let (len, layouts) = (batch.length as usize, Arc::clone(&self.layouts));
-        Ok(Some(RecordBatch { len, columns: columns.ok_or_else(malformed)?, layouts }))
+        Ok(Some(batch))
     }
 }
 
-/// arrow-schema panics on a name that is not UTF-8, and cannot copy such metadata.
-fn check_schema(schema: &FFI_ArrowSchema, depth: usize) -> tightwire::Result<()> {
-    if depth > MAX_DEPTH {
-        let message = format_args!("expected a type of at most {MAX_DEPTH} levels, found more");
-        return Err(Error::new(ErrorCode::LimitExceeded, message));
+/// Turns the result of the last call on `stream` into its failure, if it was one.
+fn check(stream: &mut FFI_ArrowArrayStream, errno: c_int) -> std::result::Result<(), Failure> {
+    if errno == 0 {
+        return Ok(());
     }
-    // SAFETY: the specification's struct starts with its format and its name, each null or text.
-    let texts = unsafe {
-        let texts = ptr::from_ref(schema).cast::<[*const c_char; 2]>().read();
-        texts.into_iter().filter(|text| !text.is_null()).map(|text| CStr::from_ptr(text))
+    // SAFETY: the last call failed, so this gives null or text that lasts until the next call.
+    let message = unsafe {
+        let text = stream.get_last_error().map_or(ptr::null(), |get| get(stream));
+        if text.is_null() { c"the input failed" } else { CStr::from_ptr(text) }
     };
-    for text in texts {
-        text.to_str().map_err(|_| {
-            Error::invalid_argument(format_args!("expected names in UTF-8, found {text:?}"))
-        })?;
-    }
-    if schema.metadata().is_err() {
-        let owner = match schema.name() {
-            None | Some("") => "the schema".into(),
-            Some(name) => format!("{name:?}"),
-        };
-        return Err(Error::invalid_argument(format_args!(
-            "expected metadata in UTF-8, found binary metadata on {owner}: remove it first"
-        )));
-    }
-    schema.children().chain(schema.dictionary()).try_for_each(|part| check_schema(part, depth + 1))
+    Err(Failure::Source { errno, message: message.to_string_lossy().into() })
 }
 
-impl ArrowArrayStream {
-    fn check(&mut self, errno: c_int) -> std::result::Result<(), Failure> {
-        if errno == 0 {
-            return Ok(());
+/// Polars gives the null type a buffer, which the format forbids, and arrow-rs and DuckDB refuse.
+///
+/// # Safety
+///
+/// `array` must be null, or a live array of type `schema` that nothing else is using.
+unsafe fn drop_buffers_of_null_type(array: *mut ArrowArray, schema: &FFI_ArrowSchema) {
+    // SAFETY: `children` holds `n_children` pointers. They and `dictionary` belong to the array.
+    unsafe {
+        let Some(array) = array.as_mut() else { return };
+        if schema.format() == "n" {
+            array.n_buffers = 0;
         }
-        // SAFETY: the last call failed, so this gives null or text that lasts until the next.
-        let message = unsafe {
-            let text = self.get_last_error.map_or(ptr::null(), |get| get(self));
-            if text.is_null() { c"the input failed" } else { CStr::from_ptr(text) }
-        };
-        Err(Failure { errno, message: message.to_string_lossy().into() })
+        for (index, child) in schema.children().take(array.n_children as usize).enumerate() {
+            drop_buffers_of_null_type(array.children.add(index).read(), child);
+        }
+        if let Some(values) = schema.dictionary() {
+            drop_buffers_of_null_type(array.dictionary, values);
+        }
     }
 }
 
-impl RecordBatch {
+/// A record batch from a [`Source`]. A column is parsed only when it is asked for.
+pub struct InputBatch {
+    array: Arc<ArrowArray>,
+    fields: Arc<[Option<Field>]>,
+}
+
+impl InputBatch {
     pub fn len(&self) -> usize {
-        self.len
+        self.array.length as usize
     }
 
-    /// A column of the source, unless it does not have the parts that its type calls for.
-    pub fn column(&self, index: usize) -> Option<Array<'_>> {
-        // SAFETY: the layout comes from the schema of the stream that the column came from.
-        unsafe { self.columns[index].view(self.layouts[index].as_ref()?) }
-    }
-}
-
-impl ArrowArray {
-    /// For a struct. Its producer may have left the count unknown.
-    fn has_nulls(&self) -> bool {
-        let mut slots = self.offset as usize..(self.offset + self.length) as usize;
-        // SAFETY: a struct's first buffer is null, or has a bit for each slot.
-        let validity = unsafe { self.buffer(0, slots.end.div_ceil(8)) }.unwrap_or_default();
-        self.null_count != 0 && slots.any(|slot| bit(validity, slot) == Some(false))
-    }
-
-    fn child(&self, index: usize) -> Option<&Self> {
-        if index >= self.n_children as usize {
-            return None;
+    /// One column, without a copy. Its buffers have the lengths that its type calls for, but its
+    /// offsets, indices and text have not been validated.
+    pub fn column(&self, index: usize) -> tightwire::Result<ArrayData> {
+        let Some(field) = &self.fields[index] else {
+            return Err(Error::invalid_argument(format!("column {index} has an unknown type")));
+        };
+        let data_type = field.data_type().clone();
+        // A producer may leave out the buffers of an empty array, which arrow-rs would refuse.
+        if self.len() == 0 {
+            return Ok(ArrayData::new_empty(&data_type));
         }
-        // SAFETY: `children` holds `n_children` pointers, which are valid while `self` is.
-        unsafe { self.children.add(index).read().as_ref() }
-    }
-
-    /// # Safety
-    ///
-    /// The buffer must be null or hold `len` bytes.
-    unsafe fn buffer(&self, index: usize, len: usize) -> Option<&[u8]> {
-        // SAFETY: `buffers` holds `n_buffers` pointers, and the caller vouches for `len`.
-        (index < self.n_buffers as usize).then(|| unsafe {
-            let start = self.buffers.add(index).read();
-            if start.is_null() { &[] } else { slice::from_raw_parts(start, len) }
+        // SAFETY: the type comes from the schema of the stream that the column came from.
+        unsafe { from_ffi_and_data_type(self.share(index).into(), data_type) }.map_err(|error| {
+            let message = format!("column {:?} is not valid Arrow: {error}", field.name());
+            Error::new(ErrorCode::Corrupt, message)
         })
     }
 
-    /// # Safety
-    ///
-    /// `layout` must be that of this array's type.
-    unsafe fn view<'a>(&'a self, layout: &'a Layout) -> Option<Array<'a>> {
-        let (len, offset) = (self.length.try_into().ok()?, self.offset.try_into().ok()?);
-        let slots: usize = offset + len;
-        // SAFETY: each length below is the one that the columnar format gives that buffer.
-        let buffer = |index, len| unsafe { self.buffer(index, len) };
-        let buffers = match layout.shape {
-            _ if len == 0 => vec![],
-            Shape::Null | Shape::FixedList { .. } | Shape::Struct | Shape::RunEnd => vec![],
-            Shape::Boolean => vec![buffer(1, slots.div_ceil(8))?],
-            Shape::Fixed { width, .. } | Shape::Dictionary { width, .. } => {
-                vec![buffer(1, slots * width)?]
-            }
-            Shape::List { width } => vec![buffer(1, (slots + 1) * width)?],
-            Shape::ListView { width } => vec![buffer(1, slots * width)?, buffer(2, slots * width)?],
-            Shape::Bytes { width } => {
-                let offsets = buffer(1, (slots + 1) * width)?;
-                vec![offsets, buffer(2, index_at(offsets, width, slots)?)?]
-            }
-            Shape::View => {
-                let count = usize::try_from(self.n_buffers - 3).ok()?;
-                let lengths = buffer(2 + count, count * 8)?;
-                let data = (0..count).map(|index| buffer(2 + index, index_at(lengths, 8, index)?));
-                [buffer(1, slots * VIEW_WIDTH)].into_iter().chain(data).collect::<Option<_>>()?
-            }
+    /// Every column, as [`column`](Self::column) gives it.
+    pub fn columns(&self) -> tightwire::Result<Vec<ArrayData>> {
+        (0..self.fields.len()).map(|index| self.column(index)).collect()
+    }
+
+    /// The same columns for a consumer, neither parsed nor copied.
+    pub fn pass_on(self) -> OutputBatch {
+        let columns = (0..self.fields.len()).map(|index| self.share(index)).collect();
+        OutputBatch { len: self.len(), columns }
+    }
+
+    /// The batch's rows of one column. The result keeps the whole batch alive, because some
+    /// producers' columns do not outlive their parent.
+    fn share(&self, index: usize) -> ArrowArray {
+        let batch = &self.array;
+        assert!(index < batch.n_children as usize);
+        // SAFETY: `children` holds `n_children` pointers, which are valid while the batch is.
+        let child = unsafe { &*batch.children.add(index).read() };
+        let mut column = child.owned_by(Arc::clone(batch));
+        if column.length != batch.length {
+            column.offset += batch.offset;
+            column.length = batch.length;
+            column.null_count = if column.null_count == 0 { 0 } else { UNKNOWN_NULL_COUNT };
+        }
+        column
+    }
+
+    /// The producer may have left the count of NULLs unknown, so this looks at the bits.
+    fn has_null_rows(&self) -> bool {
+        let ArrowArray { length, offset, null_count, n_buffers, buffers, .. } = *self.array;
+        if null_count == 0 || n_buffers == 0 {
+            return false;
+        }
+        let mut slots = offset as usize..(offset + length) as usize;
+        // SAFETY: a struct's first buffer is null, or has a bit for each slot.
+        let validity = unsafe {
+            let start = buffers.read();
+            (!start.is_null()).then(|| slice::from_raw_parts(start, slots.end.div_ceil(8)))
         };
-        let may_have_nulls = self.null_count != 0 && layout.shape.has_validity();
-        let validity = if may_have_nulls { buffer(0, slots.div_ceil(8))? } else { &[] };
-        // SAFETY: a dictionary is null or valid while `self` is, and children go with their types.
-        let child = |(index, child_layout)| unsafe {
-            match layout.shape {
-                Shape::Dictionary { .. } => self.dictionary.as_ref()?.view(child_layout),
-                _ => self.child(index)?.view(child_layout),
-            }
-        };
-        let children = layout.children.iter().enumerate().map(child).collect::<Option<_>>()?;
-        Some(Array { layout, len, offset, validity, buffers, children })
+        validity.is_some_and(|bits| slots.any(|slot| !get_bit(bits, slot)))
     }
 }

@@ -1,4 +1,4 @@
-//! A JSON value as a key. Its meaning counts and its spelling does not.
+//! Turns a JSON value into a key. Two spellings of one value, such as `1` and `1.0`, give one key.
 //!
 //! serde_json would round numbers to 64 bits and recurse into nesting. The text has passed its
 //! parser already, so one flat scan is enough here.
@@ -11,7 +11,7 @@ use serde::de::Visitor;
 
 use crate::lag::Key;
 
-/// Writes the valid JSON in `json`. Fails only on an absurd exponent.
+/// Writes the valid JSON in `json`. It fails only on an exponent that does not fit 32 bits.
 pub(super) fn write(mut json: &[u8], key: &mut Key) -> Option<()> {
     while let Some(first) = json.first() {
         let mut len = 1;
@@ -94,7 +94,7 @@ fn sortable_number(number: &[u8]) -> Option<Vec<u8>> {
     sortable.push(POSITIVE);
     sortable.extend((place ^ i64::MIN).to_be_bytes());
     sortable.extend(mantissa[first..=last].iter().filter(|&&byte| byte != b'.'));
-    // Once inverted, this puts -1.5 before -1.
+    // Once it is inverted, this last byte puts -1.5 before -1.
     sortable.push(0);
     if number[0] == b'-' {
         sortable.iter_mut().for_each(|byte| *byte = !*byte);

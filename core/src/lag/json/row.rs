@@ -1,4 +1,4 @@
-//! Finds the wanted fields in one row, and reads nothing else of it.
+//! Finds the wanted fields in one row. The other fields are only checked to be valid JSON.
 
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -10,22 +10,27 @@ use serde::Deserializer;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::other_format;
 use crate::lag::{Batch, Key};
 use crate::{Error, ErrorCode, Result};
 
+#[derive(Clone)]
 pub(super) struct Fields {
     wanted: Vec<String>,
-    added: Vec<String>,
+    /// The fields that the lag adds, which a row must not have already.
+    pub(super) added: Vec<String>,
     /// Where the current row has each wanted field's value.
     spans: Vec<Option<Range<usize>>>,
-    /// A field of the current row that is about to be added.
+    /// The index in `added` of a field that the current row has.
     clash: Option<usize>,
 }
 
 /// A batch of one row.
 pub(super) struct Row<'a> {
-    text: &'a [u8],
-    number: u64,
+    pub(super) text: &'a [u8],
+    /// The row's number in its source, counted from 1, and the byte at which it starts there.
+    pub(super) number: u64,
+    pub(super) offset: u64,
     spans: &'a [Option<Range<usize>>],
 }
 
@@ -35,14 +40,14 @@ impl Fields {
     }
 
     /// Parses row `number`, which starts at byte `offset` and has no blanks around it.
-    pub(super) fn locate<'a>(
-        &'a mut self,
-        text: &'a [u8],
+    pub(super) fn locate(
+        &mut self,
+        text: &[u8],
         number: u64,
         offset: u64,
         ends_input: bool,
-    ) -> Result<Row<'a>> {
-        if let Some(found) = other_format(text) {
+    ) -> Result<()> {
+        if let Some(found) = other_format::describe(text, number == 1) {
             let message = format!("row {number}: expected a JSON object, found {found}");
             return Err(Error::new(ErrorCode::Corrupt, message).at(offset));
         }
@@ -57,21 +62,13 @@ impl Fields {
             let message = format!("row {number} already has a field {:?}", self.added[index]);
             return Err(Error::invalid_argument(message).at(offset));
         }
-        Ok(Row { text, number, spans: &self.spans })
+        Ok(())
     }
-}
 
-/// What `text` is, if it does not start as an object does.
-fn other_format(text: &[u8]) -> Option<String> {
-    Some(match text {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, b'{', ..] | [b'{', 0, ..] => {
-            "UTF-16 or UTF-32 text: convert it to UTF-8".into()
-        }
-        [b'{', ..] => return None,
-        [0x1f, 0x8b, ..] => "gzip data: decompress it first".into(),
-        [b'[', ..] => "an array: put one object on each line, as `jq -c '.[]'` does".into(),
-        _ => format!("{:?}", String::from_utf8_lossy(&text[..text.len().min(40)])),
-    })
+    /// The row that was last located, which is `text`.
+    pub(super) fn row<'a>(&'a self, text: &'a [u8], number: u64, offset: u64) -> Row<'a> {
+        Row { text, number, offset, spans: &self.spans }
+    }
 }
 
 fn syntax_error(error: &serde_json::Error, text: &[u8], number: u64, ends_input: bool) -> Error {
@@ -157,7 +154,7 @@ impl Row<'_> {
         self.spans[column].is_some()
     }
 
-    fn json(&self, column: usize) -> &[u8] {
+    pub(super) fn json(&self, column: usize) -> &[u8] {
         self.spans[column].clone().map_or(b"null", |span| &self.text[span])
     }
 }
