@@ -8,7 +8,7 @@ use arrow_schema::{DECIMAL128_MAX_PRECISION, DECIMAL256_MAX_PRECISION, DataType,
 use tightwire::lag::{self, Delta};
 use tightwire::{Error, Result};
 
-use super::column::{Cell, Column, Scalar, float};
+use super::checked::{Cell, CheckedArray, Scalar, float};
 use super::describe;
 use super::rows::malformed;
 
@@ -60,7 +60,7 @@ impl DeltaColumn {
     /// The deltas of a batch whose first row is `first_row` of the stream, counted from 0.
     pub(super) fn build(
         &self,
-        values: &Column,
+        values: &CheckedArray,
         lagged: &lag::Column,
         first_row: u64,
     ) -> Result<ArrayData> {

@@ -5,7 +5,7 @@ use arrow_array::types::{Decimal256Type, DecimalType};
 use arrow_buffer::i256;
 use arrow_schema::{DataType, TimeUnit};
 
-use super::column::{Cell, Scalar, float};
+use super::checked::{Cell, Scalar, float};
 use super::types::members;
 
 /// `data_type` is free of dictionaries and runs. `None` means that the cell is not valid Arrow.

@@ -9,7 +9,7 @@ use tightwire::lag::{Batch, Merge};
 use tightwire::{Error, Result};
 
 use super::build::build;
-use super::column::Column;
+use super::checked::CheckedArray;
 use super::operator::ArrowLag;
 use super::packed::{self, Members};
 use super::rows::{Input, Rows, malformed};
@@ -85,7 +85,7 @@ pub struct ArrowMerge {
 /// The batch that a stream is in, and the row of it that comes next.
 struct Cursor {
     keys: Rows,
-    columns: Vec<Column>,
+    columns: Vec<CheckedArray>,
     row: usize,
 }
 
@@ -136,8 +136,9 @@ impl ArrowMerge {
     }
 
     fn cursor(&self, arrays: &[ArrayData]) -> Result<Cursor> {
-        let column =
-            |(array, field): (_, &Arc<Field>)| Column::new(array).ok_or_else(|| malformed(field));
+        let column = |(array, field): (_, &Arc<Field>)| {
+            CheckedArray::new(array).ok_or_else(|| malformed(field))
+        };
         Ok(Cursor {
             keys: Rows::new(&self.inputs, |index| Ok(arrays[index].clone()))?,
             columns: arrays.iter().zip(&self.fields).map(column).collect::<Result<_>>()?,

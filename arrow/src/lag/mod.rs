@@ -1,14 +1,14 @@
 //! The streaming lag over Arrow columns.
 //!
 //! Core's operator remembers values as plain bytes, so that no batch is kept alive for one value.
-//! `column` reads a cell out of an array, `packed` turns it into those bytes, and `build` turns the
+//! `checked` reads a cell out of an array, `packed` turns it into those bytes, and `build` turns the
 //! lagged bytes back into an array. A merge copies its rows in the same way.
 //!
 //! Schemas come in the form of the C data interface, because a column that is only passed on may
 //! have a type that arrow-rs does not know.
 
 mod build;
-mod column;
+mod checked;
 mod delta;
 mod describe;
 mod literal;

@@ -7,7 +7,7 @@ use arrow_schema::{DataType, Field, TimeUnit};
 use tightwire::lag::{Batch, Key};
 use tightwire::{Error, ErrorCode, Result};
 
-use super::column::{Cell, Column, Scalar, float};
+use super::checked::{Cell, CheckedArray, Scalar, float};
 use super::{describe, packed};
 
 /// A column that the operator reads.
@@ -21,7 +21,7 @@ pub(super) struct Input {
 /// The columns that the operator reads, in the order of [`tightwire::lag::Lag::columns`].
 pub(super) struct Rows {
     inputs: Arc<[Input]>,
-    pub(super) columns: Vec<Column>,
+    pub(super) columns: Vec<CheckedArray>,
 }
 
 impl Rows {
@@ -31,7 +31,7 @@ impl Rows {
         array: impl Fn(usize) -> Result<ArrayData>,
     ) -> Result<Self> {
         let column = |Input { index, field }: &Input| {
-            Column::new(&array(*index)?).ok_or_else(|| malformed(field))
+            CheckedArray::new(&array(*index)?).ok_or_else(|| malformed(field))
         };
         Ok(Self {
             columns: inputs.iter().map(column).collect::<Result<_>>()?,
@@ -102,7 +102,7 @@ impl Batch for Rows {
     }
 }
 
-fn write_key(column: &Column, row: usize, key: &mut Key) -> Option<()> {
+fn write_key(column: &CheckedArray, row: usize, key: &mut Key) -> Option<()> {
     match column.get(row)? {
         Cell::Null => key.null(),
         Cell::Boolean(value) => key.boolean(value),

@@ -16,7 +16,8 @@ use super::types::fixed_width;
 
 const _: () = assert!(cfg!(target_endian = "little"), "Arrow's buffers are read as little-endian");
 
-pub(super) struct Column {
+/// An array whose offsets and indices are checked as they are read.
+pub(super) struct CheckedArray {
     len: usize,
     offset: usize,
     nulls: Option<NullBuffer>,
@@ -29,12 +30,12 @@ enum Values {
     Fixed { bytes: Buffer, width: usize, scalar: Scalar },
     Bytes(Offsets, Buffer),
     Views(Buffer, Vec<Buffer>),
-    List(Offsets, Box<Column>),
-    ListView { starts: Offsets, sizes: Offsets, items: Box<Column> },
-    FixedList(usize, Box<Column>),
-    Struct(Vec<Column>),
-    Dictionary { indices: Box<Column>, values: Box<Column> },
-    Runs { ends: Box<Column>, values: Box<Column> },
+    List(Offsets, Box<CheckedArray>),
+    ListView { starts: Offsets, sizes: Offsets, items: Box<CheckedArray> },
+    FixedList(usize, Box<CheckedArray>),
+    Struct(Vec<CheckedArray>),
+    Dictionary { indices: Box<CheckedArray>, values: Box<CheckedArray> },
+    Runs { ends: Box<CheckedArray>, values: Box<CheckedArray> },
 }
 
 /// One value, whatever layout it was stored in.
@@ -44,9 +45,9 @@ pub(super) enum Cell<'a> {
     Fixed(Scalar, &'a [u8]),
     Bytes(&'a [u8]),
     /// These rows of the items.
-    List(&'a Column, Range<usize>),
+    List(&'a CheckedArray, Range<usize>),
     /// This row of each field.
-    Struct(&'a [Column], usize),
+    Struct(&'a [CheckedArray], usize),
 }
 
 /// What the bytes of a fixed-width value mean.
@@ -100,7 +101,7 @@ pub(super) fn float(bytes: &[u8]) -> f64 {
     }
 }
 
-impl Column {
+impl CheckedArray {
     pub(super) fn new(data: &ArrayData) -> Option<Self> {
         use DataType as T;
         let buffer = |index: usize| data.buffers().get(index).cloned();
