@@ -87,10 +87,7 @@ fn a_cut_lz4_payload_is_described() {
         (b"\x1Fa\x01\0\xFF", "inside the length of a match"),
         (b"\x10a\x01\0", "without its closing run of literals"),
     ] {
-        let sizes = [payload.len() as u32 + 9, 400].map(u32::to_le_bytes).concat();
-        let mut block = [&[0; 16][..], &[Method::Lz4 as u8], &sizes, payload].concat();
-        forge_checksum(&mut block);
-        let error = decompress(&block, &Default::default()).unwrap_err();
+        let error = decompress(&lz4_block(payload, 400), &Default::default()).unwrap_err();
         assert_eq!(
             error.message(),
             format!("the payload is not valid LZ4: the block ends {place}")

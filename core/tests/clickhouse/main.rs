@@ -49,6 +49,14 @@ fn forge_checksum(block: &mut [u8]) {
     block[..16].copy_from_slice(&forged);
 }
 
+/// A block with a right checksum around any payload.
+fn lz4_block(payload: &[u8], raw_len: u32) -> Vec<u8> {
+    let sizes = [payload.len() as u32 + 9, raw_len].map(u32::to_le_bytes).concat();
+    let mut block = [&[0; 16][..], &[Method::Lz4 as u8], &sizes, payload].concat();
+    forge_checksum(&mut block);
+    block
+}
+
 /// What a stream delivered, and how it ended.
 fn decompress_in_chunks(
     body: &[u8],

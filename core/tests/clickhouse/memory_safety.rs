@@ -76,10 +76,12 @@ fn damaged_and_cut_payloads_and_short_buffers() {
 
 #[test]
 fn threads_fill_one_buffer() {
-    // Each block is large enough to be a job of its own.
-    let block = compress(&vec![7; 512 << 10], &Default::default()).unwrap();
+    // A block must be large to be a job of its own. This one is two literals and one long match,
+    // which takes Miri few steps to build and to decode.
+    let raw_len = 2 + 4 + 15 + 255 * 2057;
+    let block = lz4_block(&[b"\x2Fab\x02\0", &[255; 2057][..], b"\0\0"].concat(), raw_len);
     let options = DecompressOptions { threads: Some(2), ..Default::default() };
-    assert!(decompress(&block.repeat(2), &options).unwrap() == vec![7; 1 << 20]);
+    assert!(decompress(&block.repeat(2), &options).unwrap() == b"ab".repeat(raw_len as usize));
 }
 
 #[test]
