@@ -1,4 +1,4 @@
-//! `tightwire._native.tiering`. Facts cross as JSON, in the form of the golden vectors.
+//! `tightwire._native.tiering`. Facts are passed as JSON, in the form of the golden vectors.
 
 use pyo3::prelude::*;
 
@@ -7,23 +7,29 @@ pub mod tiering {
     use pyo3::prelude::*;
     use serde::de::DeserializeOwned;
     use tightwire::Error;
-    use tightwire::tiering::{self as gate, Consumer, Decision, Lsn};
+    use tightwire::tiering::{self as gate, Consumer, Decision, Lsn, Reason};
 
     use crate::error::Result;
 
-    /// None to drop the chunk, or the code and text of the reason to keep it.
+    /// Returns None to drop the chunk, or the code and text of the reason to keep it.
     #[pyfunction]
     fn decide(facts: &str) -> Result<Option<(&'static str, String)>> {
         Ok(match gate::decide(&from_json(facts)?) {
             Decision::Drop => None,
-            Decision::Defer(reason) => Some((reason.code(), reason.to_string())),
+            Decision::Defer(reason) => Some(code_and_text(&reason)),
         })
     }
 
-    /// Whether the gate trusts this consumer's position.
     #[pyfunction]
-    fn is_live(consumer: &str) -> Result<bool> {
-        Ok(from_json::<Option<Consumer>>(consumer)?.is_some_and(|it| it.position().is_ok()))
+    fn needs_comparison(facts: &str) -> Result<bool> {
+        Ok(gate::needs_comparison(&from_json(facts)?))
+    }
+
+    /// Returns None if the consumer is running, or the code and text of why it counts as down.
+    #[pyfunction]
+    fn consumer_problem(consumer: &str) -> Result<Option<(&'static str, String)>> {
+        let consumer = from_json::<Option<Consumer>>(consumer)?.ok_or(Reason::ConsumerMissing);
+        Ok(consumer.and_then(|it| it.position()).err().as_ref().map(code_and_text))
     }
 
     #[pyfunction]
@@ -34,6 +40,10 @@ pub mod tiering {
     #[pyfunction]
     fn format_lsn(position: u64) -> String {
         Lsn(position).to_string()
+    }
+
+    fn code_and_text(reason: &Reason) -> (&'static str, String) {
+        (reason.code(), reason.to_string())
     }
 
     fn from_json<T: DeserializeOwned>(json: &str) -> Result<T> {

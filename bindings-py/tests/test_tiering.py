@@ -23,6 +23,7 @@ SECRET = "hunter2"
 def test_gate_vectors(case):
     reason, _ = core.decide(json.dumps(case["facts"])) or (None, "")
     assert reason == case["reason"]
+    assert core.needs_comparison(json.dumps(case["facts"])) == case["needs_comparison"]
 
 
 @vectors.each("tiering", "lsn")

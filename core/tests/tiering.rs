@@ -6,7 +6,7 @@ mod common;
 
 use proptest::prelude::*;
 use serde_json::Value;
-use tightwire::tiering::{Decision, Facts, Lsn, decide};
+use tightwire::tiering::{Decision, Facts, Lsn, decide, needs_comparison};
 
 fn reason(facts: &Value) -> Option<&'static str> {
     match decide(&serde_json::from_value::<Facts>(facts.clone()).unwrap()) {
@@ -19,6 +19,8 @@ fn reason(facts: &Value) -> Option<&'static str> {
 fn gate_vectors() {
     for case in common::cases("tiering", "gate") {
         assert_eq!(reason(&case["facts"]), case["reason"].as_str(), "{}", case["id"]);
+        let facts = serde_json::from_value(case["facts"].clone()).unwrap();
+        assert_eq!(needs_comparison(&facts), case["needs_comparison"], "{}", case["id"]);
     }
 }
 

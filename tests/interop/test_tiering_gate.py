@@ -284,6 +284,25 @@ def test_an_idle_lost_or_missing_slot_defers(pair):
     assert (tiering.status()[0].caught_up, tiering.status()[0].lag_bytes) == (False, None)
 
 
+def test_an_unreserved_slot_is_not_lost(pair):
+    tiering = pair.start()
+    try:
+        # No checkpoint may fall between the limit and the drop, or the slot would be lost.
+        pair.hot.execute("CHECKPOINT")
+        with pair.stalled():
+            pair.hot.execute("ALTER SYSTEM SET max_slot_wal_keep_size = 0")
+            pair.hot.execute("SELECT pg_reload_conf()")
+            wait_until(lambda: value(pair.hot, "SHOW max_slot_wal_keep_size") == "0")
+            for _ in range(2):
+                pair.hot.execute("SELECT pg_logical_emit_message(true, 't', ''), pg_switch_wal()")
+            assert pair.slot("wal_status") == "unreserved"
+            assert tiering.status()[0].consumer_problem is None
+            drop(tiering, "jan")
+    finally:
+        pair.hot.execute("ALTER SYSTEM RESET max_slot_wal_keep_size")
+        pair.hot.execute("SELECT pg_reload_conf()")
+
+
 def test_publishing_truncate_later_defers(pair):
     tiering = pair.start()
     pair.hot.execute("CREATE PUBLICATION other FOR TABLES IN SCHEMA public")

@@ -1,8 +1,12 @@
-"""No row is lost under late writes, a stalling subscriber, rival drivers or a killed one."""
+"""No row is lost under late writes, a stalling subscriber, rival drivers or a killed one.
+
+TIGHTWIRE_STRESS_DROPS sets how many chunks each stress run drops.
+"""
 
 import collections
 import contextlib
 import itertools
+import os
 import random
 import subprocess
 import sys
@@ -16,10 +20,12 @@ import pytest
 import tightwire
 from support.paths import ROOT
 from support.tiering import COLUMNS, DAY, FLAT_EVENTS, VIA_ROOT, drop, rows, value
+from tightwire.tiering import Comparison
 
 pytest_plugins = ["support.tiering_fixtures"]
 
 WORKING_SET = 8
+DROPS = int(os.environ.get("TIGHTWIRE_STRESS_DROPS", "24"))
 
 
 def day(number):
@@ -43,13 +49,13 @@ def create_days(pair, count):
 
 
 class Stress:
-    """Drops days while others write to them. A row is lost if it is not cold by the drop.
+    """Drops days while others write to them. A write is lost if it is not cold by the drop.
 
-    Verification is off, so that the gate alone has to hold.
+    Each write has an id. An insert adds a row with it, and an update adds it to row 0's note.
     """
 
-    def __init__(self, pair, tiering, days):
-        self.pair, self.tiering = pair, tiering
+    def __init__(self, pair, tiering, days, updates=False):
+        self.pair, self.tiering, self.updates = pair, tiering, updates
         self.remaining = list(range(days))
         self.committed = collections.defaultdict(lambda: {0})
         self.cold_at_drop = {}
@@ -57,18 +63,24 @@ class Stress:
 
     def write(self, n, through_parent, delay=0, open_for=0):
         table, new_id = "events" if through_parent else f"day_{n}", next(self.ids)
+        statement = f"INSERT INTO {table} VALUES ({new_id}, '{day(n)}')"
+        if self.updates and new_id % 4:
+            row_0 = f"id = 0 AND at = '{day(n)}'"
+            statement = f"UPDATE {table} SET note = concat(note, ' {new_id}') WHERE {row_0}"
         gone = psycopg.errors.CheckViolation, psycopg.errors.UndefinedTable
         with contextlib.suppress(*gone), self.pair.hot_cluster.connect(self.pair.name) as writer:
             time.sleep(delay)
             with writer.transaction():
-                writer.execute(f"INSERT INTO {table} VALUES ({new_id}, '{day(n)}')")
+                written = writer.execute(statement).rowcount
                 time.sleep(open_for)
-            self.committed[n].add(new_id)
+            if written:
+                self.committed[n].add(new_id)
 
     def tier(self, n):
         if self.tiering.tier_chunk(f"day_{n}"):
-            ids = self.pair.cold.execute("SELECT id FROM events WHERE at = %s", [day(n)])
-            self.cold_at_drop.setdefault(n, {row[0] for row in ids})
+            cold = self.pair.cold.execute("SELECT id, note FROM events WHERE at = %s", [day(n)])
+            ids = {int(it) for row_id, note in cold for it in [row_id, *(note or "").split()]}
+            self.cold_at_drop.setdefault(n, ids)
 
     def round(self, rng, writers, drivers):
         """One late write comes before the two drivers start, and four race with them."""
@@ -85,18 +97,25 @@ class Stress:
             task.result()
         self.remaining = [n for n in self.remaining if n not in self.cold_at_drop]
 
-    def lost_rows(self, seed):
+    def lost_writes(self, seed):
         rng = random.Random(seed)
         with ThreadPoolExecutor(4) as writers, ThreadPoolExecutor(2) as drivers:
             while len(self.remaining) >= WORKING_SET:
                 self.pair.catch_up()
                 with self.pair.stalled() if rng.random() < 0.7 else contextlib.nullcontext():
                     self.round(rng, writers, drivers)
-        return sum(len(self.committed[n] - cold) for n, cold in self.cold_at_drop.items())
+        lost = sum(len(self.committed[n] - cold) for n, cold in self.cold_at_drop.items())
+        drops = len(self.cold_at_drop)
+        late_writes = sum(len(ids) - 1 for ids in self.committed.values())
+        print(f"{drops} drops, {late_writes} late writes, {lost} lost")
+        assert self.tiering.status()[0].tiered == drops
+        assert late_writes >= drops / 4
+        return lost
 
 
-@pytest.mark.parametrize(("has_trigger", "drops"), [(True, 100), (False, 40)])
+@pytest.mark.parametrize(("has_trigger", "drops"), [(True, max(DROPS, 100)), (False, 40)])
 def test_stress_loses_rows_only_without_the_trigger(pair, has_trigger, drops):
+    """Verification is off, so that the gate alone has to hold."""
     days = drops + WORKING_SET
     create_days(pair, days)
     tiering = pair.tiering(verify=False)
@@ -107,13 +126,28 @@ def test_stress_loses_rows_only_without_the_trigger(pair, has_trigger, drops):
             "CREATE OR REPLACE FUNCTION tightwire_tiering.record_write() RETURNS trigger"
             " LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'"
         )
-    stress = Stress(pair, tiering, days)
-    lost = stress.lost_rows(seed=1)
-    late_writes = sum(len(ids) - 1 for ids in stress.committed.values())
-    print(f"{len(stress.cold_at_drop)} drops, {late_writes} late writes, {lost} rows lost")
-    assert tiering.status()[0].tiered == len(stress.cold_at_drop) >= drops
-    assert late_writes >= drops / 4
-    assert (lost == 0) == has_trigger
+    assert (Stress(pair, tiering, days).lost_writes(seed=1) == 0) == has_trigger
+
+
+@pytest.mark.parametrize(("compares_values", "drops"), [(True, DROPS), (False, 24)])
+def test_stress_on_an_idle_feed_loses_writes_only_if_a_count_passes_for_values(
+    pair, compares_values, drops
+):
+    """The feed's LSN never reaches a mark, so every drop rests on the comparison."""
+
+    def claims_too_much(chunk):
+        count = value(pair.cold, "SELECT count(*) FROM events WHERE at = %s", chunk.lower)
+        return Comparison(count == chunk.rows)
+
+    days = drops + WORKING_SET
+    create_days(pair, days)
+    report = "streaming", value(pair.hot, "SELECT pg_current_wal_lsn()")
+    cold = pair.cold_dsn if compares_values else claims_too_much
+    tiering = pair.tiering(cold=cold, consumer=lambda _: report)
+    tiering.install()
+    tiering.add_policy("events", after=DAY)
+    lost = Stress(pair, tiering, days, updates=True).lost_writes(seed=1)
+    assert (lost == 0) == compares_values
 
 
 def test_two_runs_at_once_drop_each_chunk_once(pair):

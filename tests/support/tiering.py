@@ -2,6 +2,8 @@
 
 import contextlib
 import itertools
+import subprocess
+import sys
 import time
 from datetime import timedelta
 
@@ -154,6 +156,11 @@ def chunk(tiering, name):
 
 def drop(tiering, name):
     wait_until(lambda: tiering.tier_chunk(name))
+
+
+def command(pair, *arguments):
+    line = [sys.executable, "-m", "tightwire.tiering", "--dsn", pair.hot_dsn, *arguments]
+    return subprocess.run(line, capture_output=True, text=True)
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-//! The gate.
+//! The gate: the rules that decide whether a chunk may be dropped.
 
 use super::{Consumer, Facts, Lsn, Mark, Reason, Verification};
 
@@ -8,45 +8,65 @@ use super::{Consumer, Facts, Lsn, Mark, Reason, Verification};
 pub enum Decision {
     /// The cold store has every row, for as long as the facts hold.
     Drop,
-    /// Keep it.
+    /// Keep the chunk for now.
     Defer(Reason),
 }
 
-/// Judges the facts, and gives the first reason to keep the chunk.
+/// Permits the drop, or gives the first reason to keep the chunk.
 ///
-/// The reasons come in the order in which a driver works: it marks the chunk on
-/// [`Reason::Unmarked`], [`Reason::Changed`] and [`Reason::Dirty`], and compares it with the cold
-/// store on [`Reason::Unverified`], which only a chunk that passes all else can get.
+/// The reasons come in the order in which a driver works. It marks the chunk on
+/// [`Reason::Unmarked`], [`Reason::Changed`] and [`Reason::Dirty`], and then compares it with the
+/// cold store when [`needs_comparison`] says so.
 pub fn decide(facts: &Facts) -> Decision {
-    check(facts).map_or_else(Decision::Defer, |()| Decision::Drop)
+    check(facts, facts.verification.as_ref()).map_or_else(Decision::Defer, |()| Decision::Drop)
 }
 
-fn check(facts: &Facts) -> Result<(), Reason> {
+/// Whether the chunk is deferred, and finding its values in the cold store would permit the drop.
+///
+/// That is so on [`Reason::Unverified`], and also on [`Reason::Behind`] for a managed feed, whose
+/// position stands still while its table is idle.
+pub fn needs_comparison(facts: &Facts) -> bool {
+    let same_values = facts.mark.as_ref().map(|mark| Verification::SameValues(mark.id.clone()));
+    decide(facts) != Decision::Drop && check(facts, same_values.as_ref()).is_ok()
+}
+
+fn check(facts: &Facts, verification: Option<&Verification>) -> Result<(), Reason> {
     require(!known(facts.is_default, "is_default")?, Reason::DefaultPartition)?;
     require(known(facts.is_closed, "is_closed")?, Reason::WindowOpen)?;
     require(!known(facts.is_held, "is_held")?, Reason::Held)?;
     require(known(facts.is_logged, "is_logged")?, Reason::Unlogged)?;
-    // Ahead of the age, so that a chunk is marked as soon as its window closes.
-    let mark = standing_mark(facts)?;
+    // The mark is checked before the age, so that a chunk is marked as soon as its window closes.
+    let mark = valid_mark(facts)?;
     require(known(facts.is_due, "is_due")?, Reason::NotDue)?;
 
-    let confirmed = facts.consumer.as_ref().ok_or(Reason::ConsumerMissing)?.position()?;
+    let consumer = facts.consumer.as_ref().ok_or(Reason::ConsumerMissing)?;
+    let confirmed = consumer.position()?;
     let wal_end = known(facts.wal_end, "wal_end")?;
     require(confirmed <= wal_end, Reason::ConsumerAhead { confirmed, wal_end })?;
-    require(confirmed >= mark.lsn, Reason::Behind { confirmed, mark: mark.lsn })?;
+    let is_behind = confirmed < mark.lsn;
+    let behind = Reason::Behind { confirmed, mark: mark.lsn };
+    // A slot reaches every mark in time. A feed may stop at its table's last write, which comes
+    // before the mark, so equal values can stand in for its position.
+    require(!is_behind || matches!(consumer, Consumer::Feed { .. }), behind.clone())?;
 
     require(!known(facts.publishes_truncate, "publishes_truncate")?, Reason::PublishesTruncate)?;
     require(!known(facts.has_dependents, "has_dependents")?, Reason::HasDependents)?;
-    match facts.verification.as_ref().ok_or(Reason::Unverified)? {
-        Verification::Off => Ok(()),
-        Verification::Matched(id) => require(*id == mark.id, Reason::Unverified),
-        Verification::Mismatched => Err(Reason::Mismatch),
-        Verification::Failed => Err(Reason::VerificationFailed),
+    match verification {
+        Some(Verification::SameValues(id)) if *id == mark.id => Ok(()),
+        Some(Verification::Failed) => Err(Reason::VerificationFailed),
+        // A difference is no fault while the feed may still have writes to deliver.
+        _ if is_behind => Err(behind),
+        Some(Verification::Off) => Ok(()),
+        Some(Verification::Matched(id)) if *id == mark.id => Ok(()),
+        Some(Verification::Mismatched) => Err(Reason::Mismatch),
+        Some(Verification::Matched(_) | Verification::SameValues(_)) | None => {
+            Err(Reason::Unverified)
+        }
     }
 }
 
-/// The mark, if nothing has happened to the chunk since.
-fn standing_mark(facts: &Facts) -> Result<&Mark, Reason> {
+/// Returns the mark, if the chunk has been neither written to nor altered since it was made.
+fn valid_mark(facts: &Facts) -> Result<&Mark, Reason> {
     // 0/0 is PostgreSQL's "no position", which every consumer would have passed.
     let mark = facts.mark.as_ref().filter(|mark| mark.lsn != Lsn(0)).ok_or(Reason::Unmarked)?;
     require(*known(facts.signature.as_ref(), "signature")? == mark.signature, Reason::Changed)?;
@@ -55,14 +75,20 @@ fn standing_mark(facts: &Facts) -> Result<&Mark, Reason> {
 }
 
 impl Consumer {
-    /// How far the consumer has come, or why its position is not to be trusted.
+    /// The position up to which the consumer has confirmed the WAL.
+    ///
+    /// # Errors
+    ///
+    /// Gives the reason not to trust the position: the slot is lost or inactive, the feed is not
+    /// streaming, or a fact is missing.
     pub fn position(&self) -> Result<Lsn, Reason> {
         match self {
             Self::Slot { active, wal_status, confirmed_flush_lsn } => {
-                // A lost slot goes on showing its last position.
+                // A lost slot goes on showing its last position. An unreserved one still has its
+                // WAL until the next checkpoint, and recovers if its reader catches up.
                 let status = known(wal_status.as_deref(), "wal_status")?;
-                let has_its_log = matches!(status, "reserved" | "extended");
-                require(has_its_log, Reason::SlotLost(status.into()))?;
+                let has_its_wal = matches!(status, "reserved" | "extended" | "unreserved");
+                require(has_its_wal, Reason::SlotLost(status.into()))?;
                 require(known(*active, "active")?, Reason::SlotInactive)?;
                 known(*confirmed_flush_lsn, "confirmed_flush_lsn")
             }

@@ -12,7 +12,7 @@ use crate::Error;
 /// The length of `FFFFFFFF/FFFFFFFF`.
 const MAX_TEXT_LEN: usize = 17;
 
-/// A byte position in the log. It parses and prints as `pg_lsn` does: `16/B374D848`.
+/// A byte position in the WAL. It parses and prints as `pg_lsn` does: `16/B374D848`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Lsn(pub u64);
@@ -20,6 +20,9 @@ pub struct Lsn(pub u64);
 impl FromStr for Lsn {
     type Err = Error;
 
+    /// # Errors
+    ///
+    /// Fails unless the text is two groups of 1 to 8 hex digits with a slash between them.
     fn from_str(text: &str) -> Result<Self, Error> {
         let halves = text.split_once('/').and_then(|(high, low)| half(high).zip(half(low)));
         halves.map(|(high, low)| Self(high << 32 | low)).ok_or_else(|| {

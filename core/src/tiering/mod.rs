@@ -1,6 +1,6 @@
 //! Decides whether a replicated PostgreSQL partition (a chunk) may be dropped.
 //!
-//! The caller gathers [`Facts`] and [`decide`] judges them. A fact that is missing or not
+//! The caller gathers [`Facts`] and [`decide`] applies the rules. A fact that is missing or not
 //! understood defers the drop.
 //!
 //! ```
@@ -17,6 +17,6 @@ mod lsn;
 mod reason;
 
 pub use facts::{Consumer, Facts, Mark, Verification};
-pub use gate::{Decision, decide};
+pub use gate::{Decision, decide, needs_comparison};
 pub use lsn::Lsn;
 pub use reason::Reason;

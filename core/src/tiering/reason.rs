@@ -13,23 +13,23 @@ pub enum Reason {
     Unknown(&'static str),
     /// The chunk is a default partition.
     DefaultPartition,
-    /// Its time window has not closed.
+    /// The chunk's time window has not closed.
     WindowOpen,
-    /// It was restored, and is to stay.
+    /// The chunk was restored, and stays until it is tiered by name.
     Held,
-    /// Part of it is unlogged or foreign.
+    /// Part of the chunk is unlogged or foreign.
     Unlogged,
-    /// It has no mark.
+    /// The chunk has no mark.
     Unmarked,
-    /// Its signature is not that of its mark.
+    /// The chunk's signature has changed since it was marked.
     Changed,
-    /// It was written to after its mark.
+    /// The chunk was written to after it was marked.
     Dirty,
-    /// It is younger than the policy asks.
+    /// The chunk is younger than the policy's age.
     NotDue,
     /// The slot does not exist, or the feed gave no report.
     ConsumerMissing,
-    /// The slot has this `wal_status`, so the log that it needs may be gone.
+    /// The slot has this `wal_status`, so the WAL that it needs is gone.
     SlotLost(String),
     /// Nothing reads from the slot.
     SlotInactive,
@@ -39,7 +39,7 @@ pub enum Reason {
     ConsumerAhead {
         /// The consumer's position.
         confirmed: Lsn,
-        /// The end of the server's log.
+        /// The end of the server's WAL.
         wal_end: Lsn,
     },
     /// The consumer has not reached the mark.
@@ -99,18 +99,21 @@ impl fmt::Display for Reason {
             Self::Unlogged => f.write_str("unlogged and foreign tables are not replicated"),
             Self::Unmarked => f.write_str("it has not been marked yet"),
             Self::Changed => {
-                f.write_str("its storage, definition or trigger changed since its mark")
+                f.write_str("its storage, definition or trigger changed after it was marked")
             }
-            Self::Dirty => f.write_str("it was written to since its mark"),
-            Self::NotDue => f.write_str("it is younger than the policy asks"),
+            Self::Dirty => f.write_str("it was written to after it was marked"),
+            Self::NotDue => f.write_str("it is younger than the policy's age"),
             Self::ConsumerMissing => f.write_str("the slot is gone or the feed gave no report"),
             Self::SlotLost(status) => {
-                write!(f, "the slot's wal_status is {status:?}, not reserved or extended")
+                write!(f, "the slot has lost WAL that it needs (wal_status is {status:?})")
             }
             Self::SlotInactive => f.write_str("nothing is reading from the slot"),
             Self::FeedNotStreaming(state) => write!(f, "the feed is {state:?}, not streaming"),
             Self::ConsumerAhead { confirmed, wal_end } => {
-                write!(f, "the consumer reports {confirmed}, past this server's log end {wal_end}")
+                write!(
+                    f,
+                    "the consumer reports {confirmed}, but this server's WAL ends at {wal_end}"
+                )
             }
             Self::Behind { confirmed, mark } => {
                 let bytes = mark.0.saturating_sub(confirmed.0);
@@ -120,7 +123,7 @@ impl fmt::Display for Reason {
                 f.write_str("a published TRUNCATE would erase the cold copy")
             }
             Self::HasDependents => f.write_str("a view or a foreign key refers to it"),
-            Self::Unverified => f.write_str("it is yet to be compared with the cold store"),
+            Self::Unverified => f.write_str("it has not yet been compared with the cold store"),
             Self::Mismatch => f.write_str("the cold store's rows differ"),
             Self::VerificationFailed => f.write_str("it could not be compared with the cold store"),
         }

@@ -10,4 +10,5 @@ mod lag_deltas;
 mod mysql;
 mod own_buffer;
 mod tiering;
+mod tiering_feed;
 mod vtp;

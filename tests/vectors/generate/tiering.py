@@ -7,6 +7,7 @@ from support import postgresql_server, vectors
 DESCRIPTION = (
     "lsn: `text` parses to `position` and prints as `printed`, or is an error."
     " gate: `facts` defer with the code `reason`, or drop where that is null."
+    " `needs_comparison` says that finding the same values in the cold store would lift the reason."
 )
 LSNS = [
     *["0/0", "0/1", "16/B374D848", "16/b374d848", "0/FFFFFFFF", "1/0", "00000001/00000002"],
@@ -31,7 +32,8 @@ READY = {
     "wal_end": "9/0",
     "verification": {"matched": "first"},
 }
-OWN_REASON = {"mark": "unmarked", "consumer": "consumer_missing", "verification": "unverified"}
+SAME_VALUES = {"verification": {"same_values": "first"}}
+OWN_REASON = {"mark": "unmarked", "consumer": "consumer_missing"}
 
 
 def slot(**changes):
@@ -42,6 +44,21 @@ def feed(**changes):
     return {"consumer": {"feed": FEED | changes}}
 
 
+IDLE_FEED = feed(committed_lsn="0/1")
+# Each of these is deferred, and the same values in the cold store would permit the drop.
+COMPARABLE = [
+    ("feed-one-byte-short", feed(committed_lsn="0/FFFFFFFF"), "behind"),
+    ("verified-under-another-mark", {"verification": {"matched": "second"}}, "unverified"),
+    ("same-values-under-another-mark", {"verification": {"same_values": "second"}}, "unverified"),
+    ("mismatched", {"verification": "mismatched"}, "mismatch"),
+    ("verification-failed", {"verification": "failed"}, "verification_failed"),
+    ("no-verification", {"verification": None}, "unverified"),
+    ("idle-feed-not-compared", IDLE_FEED | {"verification": None}, "behind"),
+    ("idle-feed-verification-off", IDLE_FEED | {"verification": "off"}, "behind"),
+    ("idle-feed-mismatched", IDLE_FEED | {"verification": "mismatched"}, "behind"),
+    ("idle-feed-failed", IDLE_FEED | {"verification": "failed"}, "verification_failed"),
+    ("idle-feed-another-mark", IDLE_FEED | {"verification": {"same_values": "second"}}, "behind"),
+]
 GATE = [
     ("slot-at-the-mark", {}, None),
     ("slot-at-the-log-end", slot(confirmed_flush_lsn="9/0"), None),
@@ -60,20 +77,28 @@ GATE = [
     ("dirty-without-verification", {"is_dirty": True, "verification": "off"}, "dirty"),
     ("young", {"is_due": False}, "not_due"),
     ("slot-lost", slot(wal_status="lost"), "slot_lost"),
-    ("slot-unreserved", slot(wal_status="unreserved"), "slot_lost"),
+    ("slot-unreserved", slot(wal_status="unreserved"), None),
+    ("slot-unreserved-and-inactive", slot(wal_status="unreserved", active=False), "slot_inactive"),
     ("slot-in-a-new-status", slot(wal_status="other"), "slot_lost"),
     ("slot-inactive", slot(active=False), "slot_inactive"),
     ("slot-one-byte-short", slot(confirmed_flush_lsn="0/FFFFFFFF"), "behind"),
     ("slot-past-the-log-end", slot(confirmed_flush_lsn="9/1"), "consumer_ahead"),
     ("feed-snapshotting", feed(state="snapshotting"), "feed_not_streaming"),
-    ("feed-one-byte-short", feed(committed_lsn="0/FFFFFFFF"), "behind"),
     ("feed-past-the-log-end", feed(committed_lsn="10/0"), "consumer_ahead"),
     ("truncate", {"publishes_truncate": True}, "publishes_truncate"),
     ("dependents", {"has_dependents": True}, "has_dependents"),
-    ("verified-under-another-mark", {"verification": {"matched": "second"}}, "unverified"),
-    ("mismatched", {"verification": "mismatched"}, "mismatch"),
-    ("verification-failed", {"verification": "failed"}, "verification_failed"),
-    *[(f"no-{name}", {name: None}, OWN_REASON.get(name, "unknown")) for name in READY],
+    ("same-values", SAME_VALUES, None),
+    ("same-values-idle-feed", SAME_VALUES | IDLE_FEED, None),
+    ("same-values-slot-short", SAME_VALUES | slot(confirmed_flush_lsn="0/1"), "behind"),
+    ("same-values-feed-paused", SAME_VALUES | feed(state="paused"), "feed_not_streaming"),
+    ("same-values-feed-ahead", SAME_VALUES | feed(committed_lsn="10/0"), "consumer_ahead"),
+    ("same-values-dirty", SAME_VALUES | IDLE_FEED | {"is_dirty": True}, "dirty"),
+    ("idle-feed-dependents", IDLE_FEED | {"has_dependents": True}, "has_dependents"),
+    *[
+        (f"no-{name}", {name: None}, OWN_REASON.get(name, "unknown"))
+        for name in READY
+        if name != "verification"
+    ],
     *[(f"no-{name}", slot(**{name: None}), "unknown") for name in SLOT],
     *[(f"no-{name}", feed(**{name: None}), "unknown") for name in FEED],
 ]
@@ -94,8 +119,10 @@ def main():
         lsns = [lsn_case(server, text) for text in LSNS]
     origin = "the protocol in docs/tiering.md"
     gate = [
-        {"id": name, "origin": origin, "reason": reason, "facts": READY | changes}
-        for name, changes, reason in GATE
+        {"id": name, "origin": origin, "reason": reason}
+        | {"needs_comparison": cases is COMPARABLE, "facts": READY | changes}
+        for cases in (GATE, COMPARABLE)
+        for name, changes, reason in cases
     ]
     vectors.write("tiering", DESCRIPTION, lsn=lsns, gate=gate)
 

@@ -9,7 +9,8 @@ except ImportError as _error:
         name=_error.name,
     ) from None
 
+from ._candidate import Candidate, Comparison
 from ._results import Chunk, Policy, Status
 from ._tiering import Tiering
 
-__all__ = ["Chunk", "Policy", "Status", "Tiering"]
+__all__ = ["Candidate", "Chunk", "Comparison", "Policy", "Status", "Tiering"]

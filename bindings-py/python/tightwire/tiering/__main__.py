@@ -1,6 +1,7 @@
 """`python -m tightwire.tiering`."""
 
 import argparse
+import csv
 import dataclasses
 import json
 import os
@@ -15,7 +16,8 @@ from prometheus_client import CollectorRegistry, generate_latest
 
 from .._errors import Error
 from . import Chunk, Policy, Status, Tiering
-from ._status import StatusCollector
+from ._metrics import StatusCollector
+from ._policies import EPOCH_UNITS
 
 _UNITS = {
     "milliseconds": ("ms", "millisecond"),
@@ -25,7 +27,7 @@ _UNITS = {
     "days": ("d", "day"),
     "weeks": ("w", "week"),
 }
-# Waiting does not clear these.
+# Waiting does not clear these reasons.
 _NEEDS_ATTENTION = {
     "consumer_ahead",
     "consumer_missing",
@@ -47,6 +49,13 @@ def _duration(text: str) -> timedelta:
     raise argparse.ArgumentTypeError(
         f"expected a number and a unit (ms, s, min, h, d or w), such as 30d, found {text!r}"
     )
+
+
+def _names(text: str) -> list[str]:
+    """Splits at commas. A name that holds a comma goes in double quotes."""
+    return [
+        name.strip() for row in csv.reader(text.splitlines(), skipinitialspace=True) for name in row
+    ]
 
 
 def _callback(name: str) -> Any:
@@ -91,26 +100,42 @@ def _parser() -> argparse.ArgumentParser:
     add = command("add-policy", "tier a table's partitions", "table")
     add.add_argument("--after", type=_duration, required=True, help="age at which to drop: 30d")
     add.add_argument("--slot", default=None, help="the logical replication slot")
+    add.add_argument("--epoch", choices=EPOCH_UNITS, default=None, help="an integer key's unit")
+    add.add_argument(
+        "--ignore-columns",
+        type=_names,
+        action="extend",
+        default=[],
+        metavar="NAME,...",
+        help="columns that verification leaves out",
+    )
     command("remove-policy", "stop tiering a table", "table")
     command("show-policy", "list policies", "table?")
     command("tier-chunk", "drop one partition, if the gate allows", "partition")
     run = command("run", "drop all that are due, if the gate allows", "table?")
     flag(run, "--dry-run", "verify, but change nothing")
+    flag(run, "--require-consumer", "exit 1 if a consumer is down, even with nothing due")
     untier = command("untier-chunk", "restore a partition from the cold store", "partition")
     flag(untier, "--allow-changed", "accept rows that differ from those dropped")
+    command("forget-chunk", "stop showing a chunk that something else dropped", "partition")
     status = command("status", "show each chunk and why it stays", "table?")
     flag(status, "--prometheus", "print metrics")
     return parser
 
 
 def _add_shared_options(parser: argparse.ArgumentParser) -> None:
-    """They may stand before the command or after it."""
+    """These options may come before the command or after it."""
     add = parser.add_argument_group("options of every command").add_argument
     add("--dsn", help="the hot database (default: $TIGHTWIRE_DSN, then libpq's PG* variables)")
     add("--cold", metavar="DSN", help="the PostgreSQL subscriber (default: $TIGHTWIRE_COLD_DSN)")
     add("--verifier", type=_callback, metavar="MODULE:FUNCTION", help="verifies another store")
-    add("--no-verify", action="store_true", help="drop on the log position alone")
-    add("--consumer", type=_callback, metavar="MODULE:FUNCTION", help="stands in for a slot")
+    add("--no-verify", action="store_true", help="drop on the WAL position alone")
+    add(
+        "--consumer",
+        type=_callback,
+        metavar="MODULE:FUNCTION",
+        help="reports a managed feed's position",
+    )
     add("--lock-timeout", type=_duration, metavar="DURATION", help="default: 100ms")
     add("--json", action="store_true", help="print JSON")
 
@@ -124,13 +149,14 @@ def _tiering(parser: argparse.ArgumentParser, args: argparse.Namespace) -> Tieri
     if cold is None and not args.no_verify:
         if args.command in ("run", "tier-chunk"):
             parser.error(f"{args.command} needs --cold, --verifier or --no-verify")
-        cold = _vouch_for_nothing
+        cold = _refuse_every_drop
     options = {} if args.lock_timeout is None else {"lock_timeout": args.lock_timeout}
     dsn = os.environ.get("TIGHTWIRE_DSN", "") if args.dsn is None else args.dsn
     return Tiering(dsn, cold=cold, verify=not args.no_verify, consumer=args.consumer, **options)
 
 
-def _vouch_for_nothing(_: Chunk) -> bool:
+def _refuse_every_drop(_: Chunk) -> bool:
+    """The verifier for commands that drop nothing, and so need no cold store."""
     return False
 
 
@@ -141,7 +167,8 @@ def _perform(tiering: Tiering, args: argparse.Namespace) -> int:
         case "uninstall":
             tiering.uninstall()
         case "add-policy":
-            _show([tiering.add_policy(args.table, args.after, args.slot)], args.json)
+            options = {"epoch": args.epoch, "ignore_columns": args.ignore_columns}
+            _show([tiering.add_policy(args.table, args.after, args.slot, **options)], args.json)
         case "remove-policy":
             if not tiering.remove_policy(args.table):
                 print(_printable(f"{args.table} had no policy"), file=sys.stderr)
@@ -152,12 +179,16 @@ def _perform(tiering: Tiering, args: argparse.Namespace) -> int:
             _show([chunk], args.json)
             return int(chunk.state != "tiered")
         case "run":
-            chunks = tiering.run(args.table, dry_run=args.dry_run)
+            chunks, consumer_down = tiering._run(args.table, args.dry_run)
             _show(chunks, args.json)
+            if args.require_consumer and consumer_down:
+                raise consumer_down
             return int(any(chunk.reason in _NEEDS_ATTENTION for chunk in chunks))
         case "untier-chunk":
             rows = tiering.untier_chunk(args.partition, allow_changed=args.allow_changed)
             print(json.dumps({"rows": rows}) if args.json else f"restored {rows} rows")
+        case "forget-chunk":
+            tiering.forget_chunk(args.partition)
         case "status" if args.prometheus:
             registry = CollectorRegistry()
             registry.register(StatusCollector(lambda: tiering.status(args.table)))
@@ -181,21 +212,41 @@ def _plain(value: date | timedelta) -> str | float:
     return value.total_seconds() if isinstance(value, timedelta) else value.isoformat()
 
 
+def _policy_line(policy: Policy) -> str:
+    parts = [
+        f"after {str(policy.after).removesuffix(', 0:00:00')}",
+        "a consumer callback" if policy.slot is None else f"slot {policy.slot}",
+        policy.epoch and f"epoch in {policy.epoch}",
+        policy.ignore_columns and f"ignoring {', '.join(policy.ignore_columns)}",
+    ]
+    return f"{policy.table}: {', '.join(part for part in parts if part)}"
+
+
+def _status_line(status: Status) -> str:
+    parts = [
+        f"{status.pending} pending, {status.tiered} tiered",
+        "caught up" if status.caught_up else "not caught up",
+        "lag unknown" if status.lag_bytes is None else f"lag {status.lag_bytes} bytes",
+        status.dropped > 0 and f"{status.dropped} dropped by something else",
+        status.late_rows != 0 and f"late rows: {status.late_rows or 'unknown'}",
+        status.last_run and f"last run {status.last_run:%Y-%m-%d %H:%M:%SZ}",
+        status.last_drop and f"last drop {status.last_drop:%Y-%m-%d %H:%M:%SZ}",
+        status.consumer_problem and f"consumer down: {status.consumer_problem}",
+    ]
+    return f"{status.table}: {', '.join(part for part in parts if part)}"
+
+
 def _line(result: Policy | Chunk | Status) -> str:
     if isinstance(result, Policy):
-        consumer = "a consumer callback" if result.slot is None else f"slot {result.slot}"
-        return f"{result.table}: after {str(result.after).removesuffix(', 0:00:00')}, {consumer}"
+        return _policy_line(result)
     if isinstance(result, Status):
-        lag = "unknown" if result.lag_bytes is None else f"{result.lag_bytes} bytes"
-        progress = "caught up" if result.caught_up else "not caught up"
-        counts = f"{result.pending} pending, {result.tiered} tiered"
-        return f"{result.table}: {counts}, {progress}, lag {lag}"
+        return _status_line(result)
     reason = f" ({result.reason})" if result.reason else ""
     return f"{result.name}: {result.state}{reason}: {result.message}"
 
 
 def _printable(text: str) -> str:
-    """A name from the database must not steer the terminal."""
+    """Escapes control characters, so that a name from the database cannot act on the terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -206,9 +257,9 @@ def main() -> int:
         return _perform(_tiering(parser, args), args)
     except Error as error:
         print(_printable(f"error: {error}"), file=sys.stderr)
-        return 1 if error.code == "CHECKSUM_MISMATCH" else 2
+        return 1 if error.code in ("CHECKSUM_MISMATCH", "CONSUMER_DOWN") else 2
     except BrokenPipeError:
-        # Keeps Python's last flush quiet.
+        # Without this, Python's flush at exit would print a second error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
     except KeyboardInterrupt:

@@ -1,26 +1,45 @@
-"""Reads tables, chunks and records of tiered chunks from the hot database."""
+"""Reads tables, chunks and the records of tiered chunks from the hot database."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
+
+from psycopg import sql
 
 from ._database import Session, query_file
-from ._results import Chunk
+from ._results import Chunk, Epoch, Policy
 
 
 @dataclass(frozen=True)
 class Table:
-    """A row of `sql/policies.sql`."""
+    """A table with its policy: a row of `sql/policies.sql`. `label` is its name as SQL needs it."""
 
     oid: int
     schema: str
     name: str
     label: str
     key: str
+    key_type: str
     after: timedelta
     slot: str | None
+    epoch: Epoch | None
+    ignore_columns: list[str]
+    last_run: datetime | None
+    last_drop: datetime | None
     slot_facts: dict[str, Any] | None
     wal_end: str
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.label, self.after, self.slot, self.epoch, tuple(self.ignore_columns))
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    is_generated: bool
+    is_in_primary_key: bool
 
 
 @dataclass(frozen=True)
@@ -34,17 +53,38 @@ class Range:
     lower: str | None
     upper: str | None
 
-    def dates(self) -> tuple[date | None, date | None]:
-        return _as_date(self.lower), _as_date(self.upper)
+    @property
+    def identifier(self) -> sql.Identifier:
+        return sql.Identifier(self.schema, self.name)
+
+    def condition(self, table: Table) -> sql.Composed:
+        """The SQL condition for the rows of a closed range."""
+        key = sql.Identifier(table.key)
+        below_upper = sql.SQL("{} < {}").format(key, self.upper)
+        if self.lower is None:
+            return below_upper
+        return sql.SQL("{} >= {} AND {}").format(key, self.lower, below_upper)
+
+    def describe(
+        self,
+        table: Table,
+        state: Literal["hot", "pending", "tiered", "dropped"],
+        reason: str | None,
+        message: str,
+        rows: int | None = None,
+    ) -> Chunk:
+        lower, upper = _parse_bound(table, self.lower), _parse_bound(table, self.upper)
+        return Chunk(self.label, table.label, lower, upper, state, reason, message, rows)
 
 
 @dataclass(frozen=True)
 class Partition(Range):
-    """A row of `sql/chunks.sql`."""
+    """A chunk that is present: a row of `sql/chunks.sql`."""
 
     oid: int
     last_reason: str | None
     last_message: str | None
+    last_write: str | None
     facts: dict[str, Any]
 
 
@@ -60,7 +100,7 @@ class Member(TypedDict):
 
 @dataclass(frozen=True)
 class Record(Range):
-    """What was kept of a dropped chunk."""
+    """What is stored about a tiered chunk. The checksum covers `columns`."""
 
     parent: int
     layout: list[Member]
@@ -68,16 +108,15 @@ class Record(Range):
     rows: int | None
     checksum: int | None
 
-    def describe(self, table: Table) -> Chunk:
-        return Chunk(self.label, table.label, *self.dates(), "tiered", None, "dropped", self.rows)
+    def as_tiered(self, table: Table) -> Chunk:
+        return self.describe(table, "tiered", None, "dropped", self.rows)
 
 
 def tables(hot: Session, oid: int | None = None) -> list[Table]:
     return [Table(**row._asdict()) for row in hot.all(query_file("policies"), {"table": oid})]
 
 
-def table_above(hot: Session, partition: int) -> Table | None:
-    """The partition's parent, if that has a policy."""
+def parent_with_policy(hot: Session, partition: int) -> Table | None:
     link = hot.one("SELECT inhparent FROM pg_inherits WHERE inhrelid = %s::oid", [partition])
     return next(iter(tables(hot, link.inhparent)), None) if link else None
 
@@ -89,21 +128,40 @@ def partitions(hot: Session, table: int, oid: int | None = None) -> list[Partiti
     return [Partition(**row._asdict()) for row in rows]
 
 
+def default_partition(hot: Session, table: int) -> sql.Identifier | None:
+    found = hot.one(
+        """
+        SELECT nspname, relname FROM pg_partitioned_table
+        JOIN pg_class c ON c.oid = partdefid JOIN pg_namespace n ON n.oid = relnamespace
+        WHERE partrelid = %s::oid
+        """,
+        [table],
+    )
+    return sql.Identifier(*found) if found else None
+
+
 def members(hot: Session, chunk: int) -> dict[int, Member]:
     return dict(hot.all(query_file("layout"), [chunk]))
 
 
-def stored_columns(hot: Session, relation: int) -> list[str]:
-    """Generated columns are left out: replication does not send them, and they follow the rest."""
-    rows = hot.all(
+def columns(session: Session, relation: int) -> list[Column]:
+    rows = session.all(
         """
-        SELECT attname FROM pg_attribute
-        WHERE attrelid = %s::oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
+        SELECT attname, typname, attgenerated <> '' AS is_generated, EXISTS (
+            SELECT FROM pg_constraint
+            WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY (conkey)
+        )
+        FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+        WHERE attrelid = %s::oid AND attnum > 0 AND NOT attisdropped
         ORDER BY attnum
         """,
         [relation],
     )
-    return [row.attname for row in rows]
+    return [Column(*row) for row in rows]
+
+
+def compared_columns(hot: Session, table: Table) -> list[Column]:
+    return [it for it in columns(hot, table.oid) if it.name not in table.ignore_columns]
 
 
 def logical_slots(session: Session) -> list[str]:
@@ -125,11 +183,25 @@ def records(hot: Session) -> list[Record]:
     return [Record(**row._asdict()) for row in rows]
 
 
-def _as_date(bound: str | None) -> date | None:
+def dropped(hot: Session, table: Table) -> list[Range]:
+    """The chunks that something else dropped or detached."""
+    rows = hot.all(
+        """
+        SELECT schema, name, format('%%I.%%I', schema, name) AS label, bound, lower, upper
+        FROM tightwire_tiering.dropped WHERE parent = %s::oid ORDER BY label, bound
+        """,
+        [table.oid],
+    )
+    return [Range(**row._asdict()) for row in rows]
+
+
+def _parse_bound(table: Table, bound: str | None) -> date | int | None:
     if bound is None:
         return None
+    if table.epoch is not None:
+        return int(bound)
     try:
         return datetime.fromisoformat(bound) if " " in bound else date.fromisoformat(bound)
     except ValueError:
-        # Infinite, or outside the years 1 to 9999.
+        # The bound is infinite, or outside the years 1 to 9999.
         return None

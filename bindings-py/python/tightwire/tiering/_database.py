@@ -20,14 +20,15 @@ Query = str | sql.SQL | sql.Composed
 Parameters = Sequence[object] | Mapping[str, object] | None
 
 _CONNECT_TIMEOUT_SECONDS = 10
+_BOOKKEEPING_LOCK_TIMEOUT = "1min"
 
-# Set in each transaction, which also holds behind a transaction pooler.
+# These are set in each transaction, so that they also hold behind a transaction pooler.
 _SETTINGS = {
     # Names mean the same everywhere, and no user's function can stand in for a built-in one.
     "search_path": "pg_catalog, pg_temp",
     "quote_all_identifiers": "off",
     "standard_conforming_strings": "on",
-    # A value has one text, which loses nothing and reads back.
+    # Each value prints the same on both sides, in a form that reads back without loss.
     "TimeZone": "UTC",
     "DateStyle": "ISO, YMD",
     "IntervalStyle": "postgres",
@@ -48,7 +49,7 @@ def invalid(message: str) -> Error:
 
 
 class Refused(Error):
-    """The server refused a statement, and the connection lives on."""
+    """The server refused a statement, and the connection is still open."""
 
     sqlstate: str | None = None
 
@@ -70,15 +71,26 @@ class Session:
         self.search_path: list[str] = self.one("SELECT pg_catalog.current_schemas(false)")[0]
 
     @contextlib.contextmanager
-    def transaction(self, *, snapshot: bool = False) -> Iterator[None]:
-        """Each statement sees all that is committed, or with `snapshot`, what the first saw."""
+    def transaction(self, *, snapshot: bool = False, blocks_writers: bool = True) -> Iterator[None]:
+        """Each statement sees all that is committed, or with `snapshot`, what the first one saw.
+
+        The short lock timeout protects the user's writers, so a transaction that cannot block
+        them waits longer, as for another driver's rows.
+        """
+        lock_timeout = self.lock_timeout_ms if blocks_writers else _BOOKKEEPING_LOCK_TIMEOUT
         levels = psycopg.IsolationLevel
-        with self._own_errors():
+        with self._translating_errors():
             level = levels.REPEATABLE_READ if snapshot else levels.READ_COMMITTED
             self._connection.isolation_level = level
             with self._connection.transaction():
-                self.set_local(**_SETTINGS, lock_timeout=self.lock_timeout_ms)
+                self.set_local(**_SETTINGS, lock_timeout=lock_timeout)
                 yield
+
+    @contextlib.contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Lets the transaction go on after a refused statement."""
+        with self._translating_errors(), self._connection.transaction():
+            yield
 
     def set_local(self, **settings: object) -> None:
         calls = sql.SQL(", ").join(
@@ -87,9 +99,13 @@ class Session:
         )
         self.execute(sql.SQL("SELECT ARRAY[{}]").format(calls))
 
+    def limit_idle_time(self) -> None:
+        """Has the server end this session if it freezes in this transaction, with locks held."""
+        self.set_local(idle_in_transaction_session_timeout="5s")
+
     def execute(self, query: Query, parameters: Parameters = None) -> psycopg.Cursor[Any]:
         """A query with a user's names in it takes no `parameters`, since a name may hold a %."""
-        with self._own_errors():
+        with self._translating_errors():
             return self._connection.execute(query, parameters)
 
     def all(self, query: Query, parameters: Parameters = None) -> list[Any]:
@@ -100,16 +116,16 @@ class Session:
         return self.execute(query, parameters).fetchone()
 
     def copy_out(self, query: sql.Composed) -> Generator[Buffer, None, None]:
-        with self._own_errors(), self._connection.cursor().copy(query) as copy:
+        with self._translating_errors(), self._connection.cursor().copy(query) as copy:
             yield from copy
 
     def copy_in(self, query: sql.Composed, blocks: Iterable[Buffer]) -> None:
-        with self._own_errors(), self._connection.cursor().copy(query) as copy:
+        with self._translating_errors(), self._connection.cursor().copy(query) as copy:
             for block in blocks:
                 copy.write(block)
 
     @contextlib.contextmanager
-    def _own_errors(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except psycopg.Error as error:
@@ -142,7 +158,8 @@ class Database:
             )
         except psycopg.Error as error:
             cause = " ".join(str(error).split())
-        # Raised out here so as not to keep psycopg's error, which holds the password.
+        # This is raised outside the handler, so that it has no link to psycopg's error, which
+        # holds the password.
         raise Error("CONNECTION_FAILED", f"{self._label}: {cause}")
 
 
@@ -150,7 +167,7 @@ def _checked_conninfo(dsn: str, label: str) -> str:
     if not isinstance(dsn, str):
         raise TypeError(f"expected the {label}'s DSN as a str, found {type(dsn).__name__}")
     dsn = dsn.lstrip("\ufeff").strip()
-    # libpq quotes the text that it cannot parse.
+    # libpq's own error would quote the text that it cannot parse, which may be a password.
     with contextlib.suppress(psycopg.Error, UnicodeError):
         options = conninfo_to_dict(dsn)
         # A bare @ or / in a URL's password pushes a part of it into the host or the port.

@@ -1,4 +1,4 @@
-"""Puts the facts before the core's gate."""
+"""Gathers the facts about a chunk and its consumer, and asks the core's gate for a decision."""
 
 import json
 import logging
@@ -12,7 +12,7 @@ from ._results import Chunk
 
 ConsumerCallback = Callable[[str], tuple[str | None, str | int | None] | None]
 Feed = dict[str, str | None]
-# In the core's form: "off", "mismatched", "failed" or {"matched": the mark's id}.
+# The core's form: "off", "mismatched", "failed", {"matched": mark id} or {"same_values": mark id}.
 Verification = str | dict[str, str] | None
 
 NEEDS_MARK = frozenset({"unmarked", "changed", "dirty"})
@@ -21,36 +21,45 @@ log = logging.getLogger("tightwire.tiering")
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """The gate's word on a chunk. A `reason` of None lets it be dropped."""
+class Decision:
+    """The gate's decision on a chunk. A `reason` of None permits the drop."""
 
     table: Table
     partition: Partition
+    feed: Feed | None
     reason: str | None
     message: str
+    needs_comparison: bool
+
+    @property
+    def mark_id(self) -> str:
+        return str(self.partition.facts["mark"]["id"])
+
+    def feed_lacks_a_recorded_write(self) -> bool:
+        """Whether the feed's position is before a write that the chunk's trigger recorded."""
+        position, write = (self.feed or {}).get("committed_lsn"), self.partition.last_write
+        return bool(position and write and core.parse_lsn(position) < core.parse_lsn(write))
 
     def describe(self, rows: int | None = None) -> Chunk:
         chunk = self.partition
         is_pending = chunk.facts["is_due"] and not chunk.facts["is_held"]
         state: Literal["hot", "pending"] = "pending" if is_pending else "hot"
-        names = chunk.label, self.table.label
-        return Chunk(*names, *chunk.dates(), state, self.reason, self.message, rows)
+        return chunk.describe(self.table, state, self.reason, self.message, rows)
 
 
-def judge(
+def decide(
     table: Table, partition: Partition, feed: Feed | None, verification: Verification
-) -> Judgement:
-    facts = partition.facts | {
-        "consumer": _consumer(table, feed),
-        "wal_end": table.wal_end,
-        "verification": verification,
-    }
-    reason, message = core.decide(json.dumps(facts)) or (None, "ready to be dropped")
-    return Judgement(table, partition, reason, message)
+) -> Decision:
+    consumer = {"consumer": _consumer(table, feed), "wal_end": table.wal_end}
+    facts = json.dumps(partition.facts | consumer | {"verification": verification})
+    reason, message = core.decide(facts) or (None, "ready to be dropped")
+    return Decision(table, partition, feed, reason, message, core.needs_comparison(facts))
 
 
-def is_live(table: Table, feed: Feed | None) -> bool:
-    return core.is_live(json.dumps(_consumer(table, feed)))
+def consumer_problem(table: Table, feed: Feed | None) -> str | None:
+    """Why the consumer counts as down, or None while it runs."""
+    problem = core.consumer_problem(json.dumps(_consumer(table, feed)))
+    return problem[1] if problem else None
 
 
 def lag_bytes(table: Table, feed: Feed | None) -> int | None:

@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 from ._database import Session, invalid
 
-# Two names of 63 quotes, each doubled and quoted, and a dot.
+# The longest valid text: a schema and a name of 63 quote marks each, escaped and quoted.
 _MAX_LENGTH = 2 * (2 * 63 + 2) + 1
 
 
@@ -24,7 +24,7 @@ _Found = TypeVar("_Found", bound=Named)
 
 def find_table(session: Session, text: str) -> Any:
     """The `oid`, `schema`, `name` and `label` of the relation, or None."""
-    names = [name for _, name in _readings(text)]
+    names = [name for _, name in _interpretations(text)]
     relations = session.all(
         """
         SELECT c.oid, nspname AS schema, relname AS name, c.oid::regclass::text AS label
@@ -39,14 +39,16 @@ def find_table(session: Session, text: str) -> Any:
 def require_table(session: Session, text: str) -> Any:
     if table := find_table(session, text):
         return table
-    raise invalid(f"there is no table {text!r}: capitals count, and it may need its schema")
+    raise invalid(
+        f"there is no table {text!r}: names are case-sensitive, and it may need its schema"
+    )
 
 
 def pick(session: Session, text: str, candidates: Iterable[_Found]) -> _Found | None:
-    """The candidate whose `schema` and `name` the text spells, or None. Later ones win a tie."""
+    """The candidate that the text names, or None. Of several with one name, the last is chosen."""
     by_name = {(candidate.schema, candidate.name): candidate for candidate in candidates}
     found = {}
-    for schema, name in _readings(text):
+    for schema, name in _interpretations(text):
         places = session.search_path if schema is None else [schema]
         if key := next(((place, name) for place in places if (place, name) in by_name), None):
             found[key] = by_name[key]
@@ -56,7 +58,7 @@ def pick(session: Session, text: str, candidates: Iterable[_Found]) -> _Found | 
     return next(iter(found.values()), None)
 
 
-def _readings(text: str) -> list[tuple[str | None, str]]:
+def _interpretations(text: str) -> list[tuple[str | None, str]]:
     """Each schema and name that the text can mean, taken as it is or as SQL quotes it."""
     if not isinstance(text, str):
         raise TypeError(f"expected a table's name as a str, found {type(text).__name__}")

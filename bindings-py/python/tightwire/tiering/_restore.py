@@ -9,11 +9,11 @@ import contextlib
 from psycopg import sql
 
 from .._errors import error_for
-from . import _catalog, _cold
+from . import _catalog, _cold, _digest, _late_rows
 from ._catalog import Member, Record, Table
 from ._database import Database, Session, invalid
 
-# An index that served as the identity is gone with its table. FULL can stand in for any.
+# An index that served as the replica identity was dropped with its table, so FULL replaces it.
 _REPLICA_IDENTITIES = {"d": "DEFAULT", "n": "NOTHING", "f": "FULL", "i": "FULL"}
 
 
@@ -21,41 +21,85 @@ def restore(
     hot: Session, cold_store: Database, table: Table, record: Record, *, allow_changed: bool
 ) -> int:
     parent = sql.Identifier(table.schema, table.name)
-    chunk = sql.Identifier(record.schema, record.name)
-    # A cloned subscriber whose subscription has ended looks like any other copy.
+    # Copies are allowed, since a subscriber that was cloned from the hot cluster looks like any
+    # other copy once its subscription has ended.
     with _cold.reading(cold_store, hot, allow_copy=True) as cold, hot.transaction():
         _claim(hot, record)
         _create(hot, parent, record.layout)
-        columns = _catalog.stored_columns(hot, table.oid)
-        source = _cold.rows_of(cold, table, record)
-        names = _cold.column_list(columns)
-        copy_out = sql.SQL("COPY (SELECT {} FROM {} chunk) TO STDOUT").format(names, source)
-        with contextlib.closing(cold.copy_out(copy_out)) as blocks:
-            hot.copy_in(sql.SQL("COPY {} ({}) FROM STDIN").format(chunk, names), blocks)
+        columns = _catalog.columns(hot, table.oid)
+        stored = [column.name for column in columns if not column.is_generated]
+        compared = [name for name in stored if name not in table.ignore_columns]
+        copied = _copy_from_cold(hot, cold, table, record, stored, compared)
+        rows = copied.rows
+        names = [column.name for column in columns]
+        is_as_dropped = (compared, copied) == (record.columns, (record.rows, record.checksum))
+        change = None if is_as_dropped else _describe_change(hot, record, names)
 
-        restored = _cold.digest(hot, chunk, columns)
-        if restored != _cold.digest(cold, source, columns):
+        # The cold store may have all, some or none of the late rows. Its copies of them make way
+        # for the hot ones, and what is left must be the rows that were dropped.
+        late = _late_rows.lock(hot, table, record)
+        if late is not None and (change or record.rows is None):
+            rows -= _late_rows.remove_copies(hot, record, late, compared)
+            if change := _describe_change(hot, record, names):
+                change += ", apart from the late rows. If those just changed, wait for the consumer"
+        if change and not allow_changed:
             raise error_for(
                 "CHECKSUM_MISMATCH",
-                f"the rows of {record.label} changed in the copy: the two sides' types differ",
+                f"the cold store's {record.label} is not what was dropped: {change}."
+                " Pass allow_changed=True (--allow-changed) to restore it as it is",
             )
-        if not allow_changed:
-            _check_unchanged(hot, record, columns, restored)
-        _finish(hot, table, record.layout)
+        if late is not None:
+            insert = sql.SQL("INSERT INTO {0} ({1}) SELECT {1} FROM {2} late")
+            targets = _digest.column_list(stored)
+            rows += hot.execute(insert.format(record.identifier, targets, late)).rowcount
+
+        _make_permanent(hot, table, record.layout)
+        if late is not None:
+            # This comes last, since it blocks the default partition's readers too.
+            _late_rows.delete_unreplicated(hot, table, record, late)
         attach = sql.SQL("ALTER TABLE {} ATTACH PARTITION {} {}")
-        hot.execute(attach.format(parent, chunk, sql.SQL(record.bound)))
-    return restored.rows
+        hot.execute(attach.format(parent, record.identifier, sql.SQL(record.bound)))
+    return rows
 
 
 def release(hot: Session, table: Table, chunk: int) -> None:
     """Lets a restored chunk be tiered again."""
     hot.execute(
         """
-        DELETE FROM tightwire_tiering.tiered WHERE is_restored AND parent = %s::oid
-            AND bound = (SELECT pg_get_expr(relpartbound, 0) FROM pg_class WHERE oid = %s::oid)
+        WITH released AS (
+            DELETE FROM tightwire_tiering.tiered WHERE is_restored AND parent = %s::oid
+                AND bound = (SELECT pg_get_expr(relpartbound, 0) FROM pg_class WHERE oid = %s::oid)
+            RETURNING parent, tiered_at
+        )
+        UPDATE tightwire_tiering.policy SET earlier_drop = greatest(earlier_drop, tiered_at)
+        FROM released WHERE policy.parent = released.parent
         """,
         [table.oid, chunk],
     )
+
+
+def _copy_from_cold(
+    hot: Session,
+    cold: Session,
+    table: Table,
+    record: Record,
+    stored: list[str],
+    compared: list[str],
+) -> _digest.Digest:
+    """Returns the digest of `compared`. Ignored columns absent in the cold store get defaults."""
+    source, cold_columns = _cold.rows_of(cold, table, record)
+    available = {*compared, *(column.name for column in cold_columns)}
+    names = _digest.column_list([name for name in stored if name in available])
+    copy_out = sql.SQL("COPY (SELECT {} FROM {} chunk) TO STDOUT").format(names, source)
+    with contextlib.closing(cold.copy_out(copy_out)) as blocks:
+        hot.copy_in(sql.SQL("COPY {} ({}) FROM STDIN").format(record.identifier, names), blocks)
+    copied = _digest.digest(hot, record.identifier, compared)
+    if copied != _digest.digest(cold, source, compared):
+        raise error_for(
+            "CHECKSUM_MISMATCH",
+            f"the rows of {record.label} changed in the copy: the two sides' types differ",
+        )
+    return copied
 
 
 def _claim(hot: Session, record: Record) -> None:
@@ -83,27 +127,20 @@ def _create(hot: Session, parent: sql.Identifier, layout: list[Member]) -> None:
             hot.execute(sql.SQL("CREATE TABLE {} {} PARTITION BY {}").format(name, shape, key))
 
 
-def _check_unchanged(hot: Session, record: Record, columns: list[str], found: _cold.Digest) -> None:
+def _describe_change(hot: Session, record: Record, columns: list[str]) -> str | None:
+    """How the new table differs from what was dropped. None also if the drop was not verified."""
     if record.rows is None:
-        return
+        return None
+    remaining = [name for name in record.columns if name in columns]
+    found = _digest.digest(hot, record.identifier, remaining)
     if found.rows != record.rows:
-        change = f"expected {record.rows} rows, found {found.rows}"
-    elif not set(record.columns) <= set(columns):
-        change = "a column was dropped or renamed, so its values cannot be checked"
-    else:
-        if record.columns != columns:
-            found = _cold.digest(hot, sql.Identifier(record.schema, record.name), record.columns)
-        if found.checksum == record.checksum:
-            return
-        change = "its values differ"
-    raise error_for(
-        "CHECKSUM_MISMATCH",
-        f"the cold store's {record.label} is not what was dropped: {change}."
-        " Pass allow_changed=True (--allow-changed) to restore it as it is",
-    )
+        return f"expected {record.rows} rows, found {found.rows}"
+    if remaining != record.columns:
+        return "a column was dropped or renamed, so its values cannot be checked"
+    return None if found.checksum == record.checksum else "its values differ"
 
 
-def _finish(hot: Session, table: Table, layout: list[Member]) -> None:
+def _make_permanent(hot: Session, table: Table, layout: list[Member]) -> None:
     query = "SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = %s::oid"
     owner = sql.Identifier(hot.one(query, [table.oid])[0])
     for member in layout:

@@ -3,7 +3,7 @@
 from ._database import Session, invalid, query_file
 
 # `sql/schema_N.sql` takes an installation from version N - 1 to N.
-VERSION = 1
+VERSION = 2
 
 _OLDEST_SERVER = 15
 _INSTALL_LOCK = int.from_bytes(b"tightwir")
@@ -25,7 +25,9 @@ def require_installed(session: Session) -> None:
     if version == 0:
         raise invalid("tiering is not installed in this database: run install")
     if version < VERSION:
-        raise invalid(f"expected version {VERSION} of the schema, found {version}: run install")
+        raise invalid(
+            f"expected version {VERSION} of the schema, found {version}: run install to upgrade it"
+        )
 
 
 def install(session: Session) -> None:
@@ -36,9 +38,19 @@ def install(session: Session) -> None:
 
 def uninstall(session: Session) -> None:
     _wait_for_other_installs(session)
-    if installed_version(session) == 0:
+    version = installed_version(session)
+    if version == 0:
         return
-    # Only the triggers go by CASCADE. Anything else that a user built on the schema stops this.
+    # CASCADE is only for the triggers. Any other object that depends on the schema stops this.
+    if version >= 2:
+        session.execute(
+            """
+            DROP VIEW tightwire_tiering.status, tightwire_tiering.dropped,
+                tightwire_tiering.present;
+            DROP FUNCTION tightwire_tiering.range_of;
+            DROP TABLE tightwire_tiering.seen
+            """
+        )
     session.execute(
         """
         DROP FUNCTION tightwire_tiering.record_write() CASCADE;
@@ -58,7 +70,7 @@ def _wait_for_other_installs(session: Session) -> None:
 
 
 def installed_version(session: Session) -> int:
-    """0 if there is no installation."""
+    """Returns 0 if tiering is not installed."""
     schema = session.one(
         """
         SELECT EXISTS (

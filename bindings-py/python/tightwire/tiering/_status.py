@@ -1,15 +1,14 @@
-"""A table's status, and the same as Prometheus metrics."""
+"""Reads each table's status, and stores what a run found for the view that dashboards read."""
 
 import collections
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
+from psycopg.types.json import Jsonb
 
-from . import _catalog, _gate
-from ._database import Session
-from ._results import Status
+from . import _catalog, _gate, _late_rows
+from ._catalog import Table
+from ._database import Refused, Session
+from ._results import Chunk, Status
 
 _WAITS_FOR_CONSUMER = _gate.NEEDS_MARK | {"behind"}
 
@@ -22,7 +21,7 @@ def statuses(
 ) -> list[Status]:
     with hot.transaction():
         tables = _catalog.tables(hot, oid)
-    # The feeds first, so that no position is later than the end of the log as read below.
+    # The feeds are asked first, so that no position is past the end of the WAL as read below.
     feeds = {table.oid: _gate.ask_feed(consumer, table) for table in tables}
     with hot.transaction(snapshot=True):
         records = _catalog.records(hot)
@@ -32,64 +31,87 @@ def statuses(
         ]
 
 
+def count_reasons(status: Status) -> dict[str, int]:
+    """How many pending chunks each reason defers."""
+    return collections.Counter(c.reason for c in status.chunks if c.state == "pending" and c.reason)
+
+
+def record_run(hot: Session, table: Table, status: Status) -> None:
+    found = {
+        "late_rows": status.late_rows,
+        "deferred": count_reasons(status),
+        "consumer_up": status.consumer_problem is None,
+        "caught_up": status.caught_up,
+        "lag_bytes": status.lag_bytes,
+    }
+    with hot.transaction(blocks_writers=False):
+        hot.execute(
+            "UPDATE tightwire_tiering.policy SET last_run = now(), last_status = %s"
+            " WHERE parent = %s::oid",
+            [Jsonb(found), table.oid],
+        )
+
+
 def _status(
     hot: Session,
-    table: _catalog.Table,
+    table: Table,
     records: list[_catalog.Record],
     feed: _gate.Feed | None,
     verification: _gate.Verification,
 ) -> Status:
-    tiered = [record.describe(table) for record in records if record.parent == table.oid]
-    present = []
-    for partition in _catalog.partitions(hot, table.oid):
-        chunk = _gate.judge(table, partition, feed, verification).describe()
-        if chunk.reason in ("unverified", None) and partition.last_message:
-            chunk = replace(chunk, reason=partition.last_reason, message=partition.last_message)
-        present.append(chunk)
+    tiered = _tiered(hot, table, [record for record in records if record.parent == table.oid])
+    message = "something else dropped or detached it before it was tiered"
+    dropped = [it.describe(table, "dropped", None, message) for it in _catalog.dropped(hot, table)]
+    present = [
+        _present(_gate.decide(table, partition, feed, verification))
+        for partition in _catalog.partitions(hot, table.oid)
+    ]
     pending = [chunk for chunk in present if chunk.state == "pending"]
     is_waiting = any(chunk.reason in _WAITS_FOR_CONSUMER for chunk in pending)
+    problem = _gate.consumer_problem(table, feed)
+    late = [chunk.late_rows for chunk in tiered]
     return Status(
         table=table.label,
         pending=len(pending),
         tiered=len(tiered),
-        caught_up=_gate.is_live(table, feed) and not is_waiting,
+        caught_up=problem is None and not is_waiting,
         lag_bytes=_gate.lag_bytes(table, feed),
-        chunks=(*tiered, *present),
+        chunks=(*tiered, *dropped, *present),
+        dropped=len(dropped),
+        late_rows=None if None in late else sum(filter(None, late)),
+        last_run=table.last_run,
+        last_drop=table.last_drop,
+        consumer_problem=problem,
     )
 
 
-class StatusCollector(Collector):
-    """Reads the status at each scrape."""
-
-    def __init__(self, read: Callable[[], list[Status]]):
-        self._read = read
-
-    def describe(self) -> Iterator[GaugeMetricFamily]:
-        """Lets a registry learn the names without asking the database."""
-        return _metrics([])
-
-    def collect(self) -> Iterator[GaugeMetricFamily]:
-        return _metrics(self._read())
+def _tiered(hot: Session, table: Table, records: list[_catalog.Record]) -> list[Chunk]:
+    chunks = [record.as_tiered(table) for record in records]
+    try:
+        with hot.savepoint():
+            counts = _late_rows.count(hot, table, records)
+    except Refused as error:
+        message = f"dropped, but its late rows could not be counted: {error.message}"
+        return [replace(chunk, late_rows=None, message=message) for chunk in chunks]
+    return [_with_late_rows(*pair) for pair in zip(chunks, counts, strict=True)]
 
 
-def _metrics(tables: list[Status]) -> Iterator[GaugeMetricFamily]:
-    for name, field, meaning in (
-        ("pending_chunks", "pending", "Chunks that are due and not dropped"),
-        ("tiered_chunks", "tiered", "Chunks that were dropped and not restored"),
-        ("caught_up", "caught_up", "1 if the consumer is live and no pending chunk waits for it"),
-        ("lag_bytes", "lag_bytes", "The consumer's distance from the end of the log"),
-    ):
-        gauge = GaugeMetricFamily(f"tightwire_tiering_{name}", meaning, labels=["table"])
-        for status in tables:
-            if (value := getattr(status, field)) is not None:
-                gauge.add_metric([status.table], value)
-        yield gauge
-
-    deferred = GaugeMetricFamily(
-        "tightwire_tiering_deferred_chunks", "Pending chunks by reason", labels=["table", "reason"]
+def _with_late_rows(chunk: Chunk, count: int) -> Chunk:
+    if count == 0:
+        return chunk
+    rows = "1 late row" if count == 1 else f"{count} late rows"
+    message = (
+        f"the default partition has {rows} of its range. Restore the chunk to take them in;"
+        " a DELETE would remove them from the cold store too"
     )
-    for status in tables:
-        reasons = (c.reason for c in status.chunks if c.state == "pending" and c.reason)
-        for reason, count in collections.Counter(reasons).items():
-            deferred.add_metric([status.table, reason], count)
-    yield deferred
+    return replace(chunk, reason="late_rows", message=message, late_rows=count)
+
+
+def _present(decision: _gate.Decision) -> Chunk:
+    """Where only an attempt can tell whether the chunk may go, this shows the last attempt's."""
+    chunk, last = decision.describe(), decision.partition
+    has_caught_up_since = last.last_reason == "behind" and decision.reason != "behind"
+    awaits_attempt = decision.needs_comparison or decision.reason is None
+    if awaits_attempt and last.last_message and not has_caught_up_since:
+        return replace(chunk, reason=last.last_reason, message=last.last_message)
+    return chunk

@@ -7,7 +7,7 @@ from ._names import Named
 
 
 def prepare(hot: Session, cold_store: Database | None) -> None:
-    """Gives the cold store the schema. Refuses if a slot's reader could be left without it."""
+    """Installs the schema in the cold store. Refuses if another subscriber could still lack it."""
     with hot.transaction():
         publication = _publication_of_all_tables(hot)
         slots = _catalog.logical_slots(hot)
@@ -18,18 +18,34 @@ def prepare(hot: Session, cold_store: Database | None) -> None:
     except Error as error:
         if slots:
             raise invalid(
-                f"the publication {publication!r} is FOR ALL TABLES, so a subscriber that lacks the"
-                f" schema tightwire_tiering would stop ({error.message}). On each PostgreSQL"
-                " subscriber, run `python -m tightwire.tiering install --dsn SUBSCRIBER`."
+                f"the publication {publication!r} is FOR ALL TABLES, so a subscriber would stop"
+                f" without version {_schema.VERSION} of the schema tightwire_tiering"
+                f" ({error.message}). On each PostgreSQL subscriber, run"
+                " `python -m tightwire.tiering install --dsn SUBSCRIBER`."
                 " Then install here with published=True (--published)"
             ) from None
 
 
-def check_can_name(hot: Session, cold: Session, table: Named) -> None:
-    """A published policy holds its table's name, which the subscriber looks up as it reads it."""
+def upgrade(hot: Session, cold_store: Database | None) -> None:
+    """Upgrades a cold store that was prepared for an older version of the schema.
+
+    A script that always passes `published=True` would otherwise stop it at the next upgrade.
+    """
+    with hot.transaction():
+        is_upgrade = _schema.installed_version(hot) > 0
+        if cold_store is None or not is_upgrade or _publication_of_all_tables(hot) is None:
+            return
+    with cold_store.connect() as cold, cold.transaction():
+        is_outdated = 0 < _schema.installed_version(cold) < _schema.VERSION
+    if is_outdated:
+        _install_on(cold_store, slots=[])
+
+
+def check_has_table(hot: Session, cold: Session, table: Named) -> None:
+    """A replicated policy row holds its table's name, which the subscriber must be able to find."""
     with hot.transaction():
         publication = _publication_of_all_tables(hot)
-    if publication is not None and not _cold.find_table(cold, table.schema, table.name):
+    if publication is not None and not _cold.table_named(cold, table.schema, table.name):
         raise invalid(
             f"the publication {publication!r} is FOR ALL TABLES, so the cold store needs a table"
             f" {table.label}, or this policy would stop its subscription"

@@ -1,22 +1,20 @@
--- Every chunk of a table, or one, with what the gate asks about it. This locks no user's table.
+-- Every chunk of a table, or one, with the facts for the gate. This locks none of the user's tables.
 SELECT
     root.oid,
-    n.nspname AS schema,
-    root.relname AS name,
+    root.schema,
+    root.name,
     root.oid::regclass::text AS label,
     bound,
-    ends[1] AS lower,
-    ends[2] AS upper,
+    lower,
+    upper,
     mark.last_reason,
     mark.last_message,
+    mark.last_write::text,
     jsonb_build_object(
         'is_default', bound = 'DEFAULT',
-        'is_closed', coalesce(ends[2]::timestamptz <= now(), false),
-        'is_due', coalesce(ends[2]::timestamptz <= now() - policy.after, false),
-        'is_held', EXISTS (
-            SELECT FROM tightwire_tiering.tiered t
-            WHERE t.parent = policy.parent AND t.bound = b.bound AND t.is_restored
-        ),
+        'is_closed', is_closed,
+        'is_due', is_due,
+        'is_held', is_held,
         'is_logged', members.is_logged,
         'has_dependents', EXISTS (
             SELECT FROM pg_depend d
@@ -30,21 +28,13 @@ SELECT
         'mark', CASE WHEN mark.id IS NOT NULL THEN
             jsonb_build_object('id', mark.id, 'lsn', mark.lsn, 'signature', mark.signature)
         END,
-        'signature', present.signature,
+        'signature', latest.signature,
         'is_dirty', EXISTS (
             SELECT FROM tightwire_tiering.dirty WHERE relation = ANY (members.oids)
         )
     ) AS facts
-FROM tightwire_tiering.policy
-JOIN pg_inherits ON inhparent = policy.parent AND NOT inhdetachpending
-JOIN pg_class root ON root.oid = inhrelid
-JOIN pg_namespace n ON n.oid = root.relnamespace
+FROM tightwire_tiering.present root
 LEFT JOIN tightwire_tiering.mark ON mark.chunk = root.oid
-CROSS JOIN pg_get_expr(root.relpartbound, 0) b(bound)
--- MINVALUE and MAXVALUE come out as null.
-CROSS JOIN regexp_match(
-    bound, $$^FOR VALUES FROM \((?:'(.*)'|MINVALUE)\) TO \((?:'(.*)'|MAXVALUE)\)$$
-) ends
 CROSS JOIN LATERAL (
     SELECT
         array_agg(c.oid) AS oids,
@@ -63,6 +53,6 @@ CROSS JOIN LATERAL (
 ) members
 CROSS JOIN encode(
     sha256(((SELECT system_identifier FROM pg_control_system()) || ' ' || versions)::bytea), 'hex'
-) present(signature)
-WHERE policy.parent = %(table)s::oid AND root.oid = coalesce(%(chunk)s::oid, root.oid)
-ORDER BY ends[2]::timestamptz, label
+) latest(signature)
+WHERE root.parent = %(table)s::oid AND (root.oid = %(chunk)s::oid OR %(chunk)s::oid IS NULL)
+ORDER BY ends_at, label

@@ -1,11 +1,9 @@
--- What decides whether a table can have a policy.
+-- The facts that decide whether a table can have a policy.
 SELECT
     root.relkind = 'p' AS is_partitioned,
-    coalesce(
-        partstrat = 'r' AND partnatts = 1
-        AND key.atttypid = ANY ('{date,timestamp,timestamptz}'::regtype[]),
-        false
-    ) AS is_by_time,
+    -- Both are null unless the table is partitioned by range on one column.
+    key.attname AS key_column,
+    key.atttypid::regtype::text AS key_type,
     pg_get_partkeydef(root.oid) AS key,
     (
         SELECT min(c.oid::regclass::text) FROM ({tree}) tree JOIN pg_class c USING (oid)
@@ -31,4 +29,5 @@ SELECT
 FROM pg_class root
 LEFT JOIN pg_partitioned_table ON partrelid = root.oid
 LEFT JOIN pg_attribute key ON key.attrelid = root.oid AND key.attnum = partattrs[0]
+    AND partstrat = 'r' AND partnatts = 1
 WHERE root.oid = %s::oid
