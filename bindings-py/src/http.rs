@@ -1,15 +1,23 @@
-//! `tightwire._native.http`: the rules that `clickhouse.Client` follows.
+//! `tightwire._native.http`: the state machine that `clickhouse.Client` drives.
+
+mod params;
 
 use pyo3::prelude::*;
 
 #[pymodule(submodule, module = "tightwire._native")]
 pub mod http {
+    use pyo3::IntoPyObjectExt;
     use pyo3::prelude::*;
     use pyo3::types::PyBytes;
-    use tightwire::clickhouse::http::{self as rules, EndpointOptions, Request};
+    use tightwire::clickhouse::http::{
+        self as rules, EndpointOptions, Event, HttpRequest, Input, Statement,
+    };
 
+    use super::params::to_param;
     use crate::arguments::{Bytes, Int};
-    use crate::error::Result;
+    use crate::error::{Raised, Result, exception};
+
+    type Pairs = Vec<(String, String)>;
 
     #[pyclass(frozen, module = "tightwire._native.http")]
     struct Endpoint(rules::Endpoint);
@@ -17,18 +25,39 @@ pub mod http {
     #[pymethods]
     impl Endpoint {
         #[new]
+        #[pyo3(signature = (
+            url, *, user, password, token, database, proxy, headers, settings, timeout_ms, retries,
+            retry_for_ms, max_output
+        ))]
+        #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
         fn new(
             url: &str,
             user: Option<&str>,
             password: Option<&str>,
+            token: Option<&str>,
             database: Option<&str>,
+            proxy: Option<&str>,
+            headers: Pairs,
+            settings: Pairs,
+            timeout_ms: Option<u32>,
             retries: Int,
+            retry_for_ms: u32,
             max_output: Int,
         ) -> Result<Self> {
-            let (retries, max_output) =
-                (retries.named("retries")?, max_output.named("max_output")?);
-            let options = EndpointOptions { url, user, password, database, retries, max_output };
-            Ok(Self(rules::Endpoint::new(&options)?))
+            Ok(Self(rules::Endpoint::new(&EndpointOptions {
+                url,
+                user,
+                password,
+                token,
+                database,
+                proxy,
+                headers: &headers,
+                settings: &settings,
+                timeout_ms,
+                retries: retries.named("retries")?,
+                retry_for_ms,
+                max_output: max_output.named("max_output")?,
+            })?))
         }
 
         #[getter]
@@ -37,9 +66,36 @@ pub mod http {
         }
 
         #[getter]
-        fn authorization(&self) -> Option<&str> {
-            self.0.authorization()
+        fn proxy(&self) -> Option<(&str, Option<&str>)> {
+            self.0.proxy().map(|proxy| (proxy.address.as_str(), proxy.authorization.as_deref()))
         }
+    }
+
+    #[pyclass(frozen, get_all, module = "tightwire._native.http")]
+    struct Request {
+        url: String,
+        headers: Pairs,
+        body: Option<Vec<u8>>,
+        timeout_ms: Option<u32>,
+    }
+
+    impl From<HttpRequest> for Request {
+        fn from(HttpRequest { url, headers, body, timeout_ms }: HttpRequest) -> Self {
+            Self { url, headers, body, timeout_ms }
+        }
+    }
+
+    #[pyclass(frozen, get_all, module = "tightwire._native.http")]
+    struct Retry {
+        error: Py<PyAny>,
+        delay_ms: u32,
+    }
+
+    #[pyclass(frozen, get_all, module = "tightwire._native.http")]
+    struct Done {
+        attempts: u32,
+        query_id: String,
+        written_rows: Option<u64>,
     }
 
     #[pyclass(module = "tightwire._native.http")]
@@ -52,61 +108,70 @@ pub mod http {
             endpoint: &Endpoint,
             kind: &str,
             sql: &str,
-            settings: Vec<(String, String)>,
+            settings: Pairs,
+            params: Vec<(String, Bound<'_, PyAny>)>,
             dedup_token: Option<&str>,
-        ) -> Result<Self> {
-            let request = Request { kind: kind.parse()?, sql, settings: &settings, dedup_token };
-            Ok(Self(rules::Call::new(&endpoint.0, &request)?))
+            random: [u8; 16],
+        ) -> PyResult<Self> {
+            let params = params.into_iter().map(|(name, value)| {
+                let value = to_param(&name, &value)?;
+                Ok((name, value))
+            });
+            let params = &params.collect::<PyResult<Vec<_>>>()?;
+            let kind = kind.parse().map_err(Raised::from)?;
+            let statement = Statement { kind, sql, settings: &settings, params, dedup_token };
+            Ok(Self(rules::Call::new(&endpoint.0, &statement, random).map_err(Raised::from)?))
         }
 
-        #[getter]
-        fn needs_version(&self) -> bool {
-            self.0.needs_version()
-        }
-
-        fn negotiate(&mut self, version: &[u8]) -> Result<()> {
-            Ok(self.0.negotiate(version)?)
-        }
-
-        #[getter]
-        fn url(&self) -> &str {
-            self.0.url()
-        }
-
-        #[getter]
-        fn attempts(&self) -> u32 {
-            self.0.attempts()
-        }
-
-        fn begin(&mut self, status: u16, headers: Vec<(String, String)>) {
-            self.0.begin(status, &headers);
-        }
-
-        fn feed(&mut self, chunk: Bytes<'_>) -> Result<()> {
-            Ok(self.0.feed(&chunk)?)
-        }
-
-        fn read<'py>(&mut self, py: Python<'py>) -> Bound<'py, PyBytes> {
+        /// Rows come as `bytes`, and the need for data as `None`.
+        fn next_event(&mut self, py: Python<'_>) -> PyResult<Py<PyAny>> {
             let call = &mut self.0;
-            PyBytes::new(py, py.detach(move || call.read()))
+            match py.detach(move || call.next_event()).map_err(Raised::from)? {
+                Event::Send(request) => Request::from(request).into_py_any(py),
+                Event::NeedData => Ok(py.None()),
+                Event::Rows(rows) => PyBytes::new(py, rows).into_py_any(py),
+                Event::Retry { error, delay_ms } => {
+                    Retry { error: exception(py, &error)?.unbind(), delay_ms }.into_py_any(py)
+                }
+                Event::Done(rules::Summary { attempts, query_id, written_rows }) => {
+                    Done { attempts, query_id, written_rows }.into_py_any(py)
+                }
+            }
+        }
+
+        fn receive_head(&mut self, status: u16, headers: Pairs) -> Result<()> {
+            Ok(self.0.receive(Input::Head { status, headers: &headers })?)
+        }
+
+        fn receive_data(&mut self, chunk: Bytes<'_>) -> Result<()> {
+            Ok(self.0.receive(Input::Data(&chunk))?)
+        }
+
+        fn receive_end(&mut self) -> Result<()> {
+            Ok(self.0.receive(Input::End)?)
+        }
+
+        fn receive_failure(&mut self, how: &str, cause: &str) -> Result<()> {
+            Ok(self.0.receive(Input::Failed { how: how.parse()?, cause })?)
+        }
+
+        fn cancel(&mut self) -> Option<Request> {
+            self.0.cancel().map(Request::from)
         }
 
         #[getter]
-        fn wants_more(&self) -> bool {
-            self.0.wants_more()
+        fn server_timezone(&self) -> Option<&str> {
+            self.0.server_timezone()
         }
+    }
 
-        fn end(&mut self) {
-            self.0.end();
-        }
+    #[pyfunction]
+    fn is_gzip_file(name: &str) -> Result<bool> {
+        Ok(rules::is_gzip_file(name)?)
+    }
 
-        fn interrupt(&mut self, how: &str, cause: &str) -> Result<()> {
-            self.0.interrupt(how.parse()?, cause);
-            Ok(())
-        }
-
-        fn verdict(&mut self, jitter: f64) -> Result<Option<u32>> {
-            Ok(self.0.verdict(jitter)?)
-        }
+    #[pyfunction]
+    fn idle_limit_ms(keep_alive: Option<&str>) -> u32 {
+        rules::idle_limit_ms(keep_alive)
     }
 }

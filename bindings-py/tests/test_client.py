@@ -6,10 +6,11 @@ import io
 import os
 import pickle
 import random
+import socket
 import sys
 import time
 import traceback
-import urllib.parse
+from unittest import mock
 
 import pytest
 
@@ -21,7 +22,7 @@ from tightwire.clickhouse import Client, InsertResult
 INSERT = "INSERT INTO t FORMAT TSV"
 TEXT = "1\té\n2\t😀\n"
 ROWS = TEXT.encode()
-DONE, BUSY = (200,), (503,)
+DONE, BUSY = (200,), (429,)
 
 
 def code_of(work, *args, **options):
@@ -45,7 +46,7 @@ def test_request_vectors(case):
         else:
             insert()
             (request,) = server.requests
-            assert request.path == "/?" + urllib.parse.urlsplit(case["target"]).query
+            assert request.path.split("&query_id=")[0] == "/?" + case["target"].split("?")[1]
             assert request.headers["Authorization"] == case["authorization"]
 
 
@@ -119,20 +120,24 @@ def test_settings_of_a_call_win_over_the_clients():
         with pytest.raises(TypeError, match="setting a must be"):
             client.query("DROP TABLE t", settings={"a": None})
     expected = {"database": "d", "a": "0", "b": "1", "c": "0.5", "wait_end_of_query": "1"}
-    assert server.requests[0].parameters == expected
+    assert server.requests[0].parameters == expected | {"query_id": mock.ANY}
 
 
 @pytest.mark.parametrize(
     "options",
     [{"timeout": value} for value in (0, -1, float("nan"), float("inf"))]
-    + [{"retries": -1}, {"method": "gzip"}, {"block_size": 0}, {"ca_file": __file__}],
+    + [{"retries": -1}, {"method": "gzip"}, {"block_size": 0}, {"ca_file": __file__}]
+    + [{"cert_file": __file__}, {"key_file": __file__}, {"retry_for": -1}, {"token": "Bearer a"}]
+    + [{"proxy": "socks5://127.0.0.1"}, {"settings": {"role": []}}]
+    + [{"headers": {"A": "b\r\nC: d"}}, {"headers": {"A: b": ""}}, {"headers": {"Connection": ""}}]
+    + [{"password": "a", "headers": {"authorization": "b"}}],
     ids=repr,
 )
 def test_bad_options_fail_at_once(options):
     assert code_of(Client, "http://127.0.0.1", **options) == "INVALID_ARGUMENT"
 
 
-@pytest.mark.parametrize("name", ["timeout", "settings"])
+@pytest.mark.parametrize("name", ["timeout", "retry_for", "settings", "headers", "on_retry"])
 def test_a_wrong_type_names_its_option(name):
     with pytest.raises(TypeError, match=f"{name} must be"):
         Client("http://127.0.0.1", **{name: "5"})
@@ -167,6 +172,23 @@ def test_credentials_show_nowhere():
     assert "Basic *** means ***" in shown[1]
     for text in [*shown, server.requests[0].path]:
         assert password not in text and token not in text
+
+
+def test_a_token_and_headers_are_sent_with_every_request_and_show_nowhere():
+    def echo(exchange):
+        exchange.reply(502, str(exchange.headers).encode())
+
+    token, key = "open.sesame", "key-of-a-gateway"
+    with mock_http.scripted(echo) as server:
+        headers = {"X-Key": key, "user-agent": "mine"}
+        client = Client(server.url, token=token, headers=headers, retries=0)
+        with pytest.raises(Error, match=r"Bearer \*\*\* X-Key: \*\*\*") as raised:
+            client.query("SELECT 1")
+    shown = "".join([repr(client), *traceback.format_exception(raised.value)])
+    assert token not in shown and key not in shown
+    for (seen,) in (server.probes, server.requests, server.kills):
+        assert (seen.headers["Authorization"], seen.headers["X-Key"]) == (f"Bearer {token}", key)
+        assert seen.headers.get_all("User-Agent") == ["mine"]
 
 
 @pytest.mark.parametrize("status", [301, 302, 307, 308])
@@ -224,6 +246,27 @@ def test_a_connection_that_the_server_is_about_to_close_is_not_reused():
     assert connections(server) == 2
 
 
+def test_without_a_keep_alive_header_each_connection_idles_for_two_seconds(monkeypatch):
+    now = 0
+    monkeypatch.setattr("tightwire.clickhouse._pool.time", mock.Mock(monotonic=lambda: now))
+    with mock_http.scripted(DONE) as server:
+        client = Client(server.url)
+        for pause, expected in [(0, 1), (1.9, 1), (1.9, 1), (2.1, 2)]:
+            now += pause
+            client.insert(INSERT, ROWS)
+            assert connections(server) == expected
+
+
+def test_connections_have_tcp_keep_alive(monkeypatch):
+    sockets, connect = [], socket.socket.connect
+    monkeypatch.setattr(
+        socket.socket, "connect", lambda it, to: sockets.append(it) or connect(it, to)
+    )
+    with mock_http.scripted(DONE) as server, Client(server.url) as client:
+        client.insert(INSERT, ROWS)
+        assert sockets[0].getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_copies_and_forks_have_their_own_connections():
     with mock_http.scripted(DONE) as server:
@@ -238,7 +281,9 @@ def test_copies_and_forks_have_their_own_connections():
         os.waitpid(child, 0)
         client.insert(INSERT, ROWS)
     assert (len(server.requests), connections(server)) == (4, 3)
-    assert len({(seen.path, seen.headers["Authorization"]) for seen in server.requests}) == 1
+    logins = {(seen.parameters["a"], seen.headers["Authorization"]) for seen in server.requests}
+    assert len(logins) == 1
+    assert len({seen.parameters["query_id"] for seen in server.requests}) == 4
 
 
 def test_threads_share_a_client():

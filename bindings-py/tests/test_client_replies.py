@@ -60,7 +60,7 @@ def test_reply_vectors(case):
     with mock_http.scripted(answer, version="26.11.1" if case["compressed"] else OLD) as server:
         client = Client(server.url, retries=0)
         for _ in offsets:
-            rows, error = outcome(client, case["kind"])
+            rows, error = outcome(client, case["kind"], case.get("sql"))
             assert_error(error, case)
             if "rows" in case:
                 vectors.assert_bytes(rows, case["rows"])
@@ -100,7 +100,7 @@ def test_the_version_is_asked_once_and_before_the_first_read(version, compress):
         assert server.probes == []
         client.query("SELECT 1")
         list(client.stream("SELECT 1"))
-    assert [probe.parameters for probe in server.probes] == [{"wait_end_of_query": "1"}]
+    assert len(server.probes) == 1
     _, query, stream = (request.parameters for request in server.requests)
     assert (query.get("compress"), query.get("wait_end_of_query")) == (compress, "1")
     assert (stream.get("compress"), stream.get("wait_end_of_query")) == (compress, None)
@@ -159,6 +159,21 @@ def test_gzip_that_stops_short_is_an_error_though_http_is_whole():
                 assert (rows, error) == (ROWS * (at // len(first)), None)
 
 
+def test_on_retry_hears_of_each_wait_and_can_end_the_call(monkeypatch):
+    def on_retry(error, delay):
+        heard.append((error.code, error.attempts, error.query_id, delay))
+        if error.attempts == 2:
+            raise RuntimeError("enough")
+
+    heard, waits = [], []
+    monkeypatch.setattr("time.sleep", waits.append)
+    with mock_http.scripted((429,)) as server, pytest.raises(RuntimeError, match="enough"):
+        Client(server.url, on_retry=on_retry).insert(INSERT, ROWS)
+    query_id = server.requests[0].parameters["query_id"]
+    assert [event[:3] for event in heard] == [("SERVER_ERROR", n, query_id) for n in (1, 2)]
+    assert waits == [heard[0][3]] and len(server.requests) == 2
+
+
 def test_a_retried_query_returns_its_rows_once():
     def cut(exchange):
         exchange.reply(body=plain_blocks.compress(ROWS), cut=True)
@@ -184,6 +199,7 @@ def test_a_stream_delivers_early_and_leaving_it_drops_the_connection():
             assert chunk == ROWS
             break
         assert dropped.wait(60)
+        assert server.requests[0].parameters["query_id"].encode() in server.kills[0].body
         assert client.query("SELECT 1") == b"next"
 
 

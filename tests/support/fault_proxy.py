@@ -20,6 +20,7 @@ FAULTS = [
     "stall_before_storing",
     "stall_after_storing",
     "unavailable",
+    "unavailable_after_storing",
     "gateway_timeout",
     "cut_reply",
 ]

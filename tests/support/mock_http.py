@@ -113,6 +113,7 @@ def scripted(*steps, version="26.11.1.1", tls=None):
 
     A step is a function of the exchange, or the arguments of `reply`. The last one repeats.
     `requests` lists the exchanges, each with its `body`, and `probes` those that asked the version.
+    `kills` lists those that sent KILL QUERY. Neither of these takes a step.
     """
 
     def answer(exchange):
@@ -120,12 +121,15 @@ def scripted(*steps, version="26.11.1.1", tls=None):
         if version and exchange.body == b"SELECT version()":
             server.probes.append(copy.copy(exchange))
             return exchange.reply(body=f"{version}\n".encode())
+        if exchange.body.startswith(b"KILL QUERY"):
+            server.kills.append(copy.copy(exchange))
+            return exchange.reply()
         server.requests.append(copy.copy(exchange))  # A connection reuses its one exchange.
         step = steps[min(len(server.requests), len(steps)) - 1]
         return step(exchange) if callable(step) else exchange.reply(*step)
 
     with serving(answer, tls) as server:
-        server.requests, server.probes = [], []
+        server.requests, server.probes, server.kills = [], [], []
         yield server
 
 

@@ -1,7 +1,8 @@
 //! `tightwire clickhouse`.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 
+use tightwire::clickhouse::http::SavedReply;
 use tightwire::clickhouse::{CompressOptions, DecompressOptions, Method, Reader, Writer};
 
 use super::Files;
@@ -45,6 +46,9 @@ enum Action {
         /// Refuse a block that holds more than this
         #[arg(long, default_value = "1G", value_name = "SIZE", value_parser = size::parse)]
         max_output: usize,
+        /// Fail if the input is a server's reply that ends in an exception
+        #[arg(long)]
+        reply: bool,
     },
 }
 
@@ -58,7 +62,10 @@ pub fn run(Args { action, threads, stats }: Args) -> Result {
         Action::Compress { files, method, level, block_size } => {
             compress(&files, &CompressOptions { method, level, block_size, threads })
         }
-        Action::Decompress { files, max_output } => {
+        Action::Decompress { files, max_output, reply: true } => {
+            decompress_reply(&files, max_output)
+        }
+        Action::Decompress { files, max_output, reply: false } => {
             decompress(&files, &DecompressOptions { max_output, threads })
         }
     }?;
@@ -83,6 +90,25 @@ fn decompress(files: &Files, options: &DecompressOptions) -> Result<Sizes> {
     let (mut input, mut output) = files.open()?;
     copy(Reader::new(&mut input, options)?, &mut output)?;
     Ok(Sizes { raw: output.commit()?, wire: input.bytes_read() })
+}
+
+fn decompress_reply(files: &Files, max_output: usize) -> Result<Sizes> {
+    let (mut input, mut output) = files.open()?;
+    let mut reply = SavedReply::new(max_output)?;
+    let mut chunk = vec![0; READ_SIZE];
+    loop {
+        let len = input.read(&mut chunk)?;
+        match len {
+            0 => reply.end(),
+            _ => reply.feed(&chunk[..len])?,
+        }
+        while let rows @ [_, ..] = reply.read()? {
+            output.write_all(rows)?;
+        }
+        if len == 0 {
+            return Ok(Sizes { raw: output.commit()?, wire: input.bytes_read() });
+        }
+    }
 }
 
 /// `io::copy` would pass everything through a buffer of its own.

@@ -7,6 +7,7 @@ import sys
 import urllib.parse
 
 import chdb
+import urllib3
 
 from support import clickhouse_18, clickhouse_server, plain_blocks, vectors
 from support.plain_blocks import NONE, ZSTD, block
@@ -17,17 +18,19 @@ else:
     from backports import zstd
 
 DESCRIPTION = (
-    "ClickHouse over HTTP. replies: a call of `kind` with no retries, which asked for blocks if "
+    "ClickHouse over HTTP. replies: a call of `kind` with any `sql` and no retries, which "
+    "asked for blocks if "
     "`compressed`, gets `status`, `headers` and `body`, whose transport then fails if `cut`. It "
     "gives `rows` and then any `error`, which also has `server_code` and either the whole "
     "`message` or a part that it `says`. Without `rows`, any leading part of the result may come. "
     "retries: a call of `kind` with `sql`, `dedup_token` and `retries` meets `steps` in turn, each "
     "'unsent', 'lost' or a reply, and stops after the last with any `error`. requests: a client of "
-    "`url` with `options` inserts with `sql` and `settings`, which gives `target` and "
-    "`authorization`, or `error`."
+    "`url` with `options` inserts with `sql` and `settings`, which gives `target` (the URL less "
+    "`query_id`) and `authorization`, or `error`. The version probe and KILL QUERY are no steps."
 )
 OLD = "ClickHouse 18.16"
 NEW = f"message of ClickHouse {chdb.engine_version}, laid out as the server's source has it"
+VERSION = chdb.engine_version
 RULE = "the rules in docs/client.md"
 TAG = "dngjzjnxkvlwkeua"
 NAMED = {"X-ClickHouse-Server-Display-Name": "a"}
@@ -108,6 +111,50 @@ def from_old_server(url):
     yield reply("lookalike-stack-trace", RULE, "stream", body, rows=body)
 
 
+def from_current_server(url):
+    """Whole replies to a query that fails after a few rows, under each way of reporting that."""
+    sql = "SELECT 'row-' || toString(number) AS x, sleep(0.1), throwIf(number = 2, 'stop') AS y"
+    sql += " FROM system.numbers SETTINGS max_block_size = 1, output_format_parallel_formatting = 0"
+    formats = ["JSON", "JSONEachRow", "JSONCompactEachRow", "JSONEachRowWithProgress", "XML"]
+    ways = {name: {"default_format": name, "compatibility": "25.8"} for name in formats}
+    for name in ("EventStream", "JSONEachPacketString"):
+        ways[name] = {"framing_output_format": name, "send_profile_events": 0}
+    ways |= {name: {"default_format": name} for name in ("TabSeparated", "RowBinary")}
+    message = clickhouse_server.post(url, sql.encode(), wait_end_of_query=1).data.decode().strip()
+    kept = ("Content-Type", "X-ClickHouse-Format", "X-ClickHouse-Exception-Code")
+    for name, settings in ways.items():
+        for buffering, extra in {
+            "buffered": {"compress": 1},
+            "flushed": {"buffer_size": 1},
+        }.items():
+            query = urllib.parse.urlencode(settings | extra)
+            got = urllib3.request("POST", f"{url}/?{query}", body=sql, preload_content=False)
+            body, cut = read_until_cut(got)
+            headers = {key: got.headers[key] for key in kept if key in got.headers} | TAGGED
+            is_compressed = "compress" in extra
+            if not is_compressed:
+                body = body.replace(
+                    got.headers["X-ClickHouse-Exception-Tag"].encode(), TAG.encode()
+                )
+            else:
+                headers["X-ClickHouse-Exception-Tag"] = got.headers["X-ClickHouse-Exception-Tag"]
+            fields = {"status": got.status, "headers": headers, "compressed": is_compressed}
+            if "compatibility" in settings:
+                fields["sql"] = "SELECT 1 SETTINGS compatibility = '25.8'"
+            fields |= {"cut": cut, "error": error("SERVER_ERROR", 395, message=message)}
+            yield reply(f"26-{name}-{buffering}", f"ClickHouse {VERSION}", "stream", body, **fields)
+
+
+def read_until_cut(got):
+    body = b""
+    try:
+        while chunk := got.read1():
+            body += chunk
+    except urllib3.exceptions.ProtocolError:
+        return body, True
+    return body, False
+
+
 def late_errors():
     message = current_message("SELECT throwIf(1, 'é \"b\"')")
     long = current_message("SELECT throwIf(1, 'two\nlines')")
@@ -157,6 +204,13 @@ def late_errors():
     body = b"Code: 6. DB::Exception: \x1b[2J\r\n"
     yield reply("query-escapes", RULE, "query", body, status=400, rows=b"", error=failure)
 
+    # The rows that the server had buffered come first, and must stay out of the message.
+    coded = {"status": 500, "headers": {"X-ClickHouse-Exception-Code": "395"}, "rows": b""}
+    quoting = b"1\tCode: 60. DB::Exception: a\n2\tCode: 395. DB::Exception: b\n"
+    yield reply("rows-then-error", RULE, "stream", quoting + long, error=raised(long, 395), **coded)
+    failure = error("SERVER_ERROR", 395, message="Code: 395.")
+    yield reply("rows-then-cut", RULE, "stream", ROWS, cut=True, error=failure, **coded)
+
     lookalikes = {
         "in-the-middle": ("stream", message + ROWS, NAMED),
         "in-a-field": ("stream", ROWS + b"3\t" + message, NAMED | TSV),
@@ -200,6 +254,9 @@ def transports():
             "page-502": {"headers": HTML, "status": 502, "compressed": True},
         }.items():
             yield reply(f"{kind}-{name}", RULE, kind, PAGE, rows=b"", error=page, **foreign)
+        for name, body in {"short": b"1\n", "header-sized": ROWS * 2, "long": ROWS * 9}.items():
+            plain = {"compressed": True, "error": error("SERVER_ERROR", says="dropped compress=1")}
+            yield reply(f"{kind}-not-compressed-{name}", RULE, kind, body, rows=b"", **plain)
         odd = {"headers": {"Content-Encoding": "xz"}, "error": error("SERVER_ERROR", says="xz")}
         yield reply(f"{kind}-unknown-encoding", RULE, kind, ROWS, rows=b"", **odd)
     yield reply("insert-stored", OLD, "insert", b"", rows=b"")
@@ -217,28 +274,50 @@ def retries():
     def status(number, text=""):
         return {"status": number, "body": {"text": text}}
 
-    def exception(code, number=500):
-        return status(number, f"Code: {code}. DB::Exception: It failed.\n")
+    def exception(code, number=500, text="It failed"):
+        return status(number, f"Code: {code}. DB::Exception: {text}.\n")
 
     done = status(200)
-    unstored = {"unsent": "unsent"} | {f"code-{code}": exception(code) for code in (202, 203)}
-    unstored |= {f"http-{number}": status(number) for number in (429, 503)}
+    busy = exception(202, text="Too many simultaneous queries. Maximum: 100")
+    unstored = {"unsent": "unsent", "code-202": busy, "code-745": exception(745)}
+    unstored["http-429"] = status(429)
     for name, step in unstored.items():
         yield case(f"{name}-is-retried", [step, done])
     doubts = {"lost": ("lost", None), "code-209-under-503": (exception(209, 503), 209)}
-    for code in (159, 209, 210, 241, 242, 252, 285, 319, 425, 999):
+    for code in (203, 209, 210, 241, 242, 252, 285, 319, 425, 439, 999):
         doubts[f"code-{code}"] = (exception(code), code)
-    doubts |= {f"http-{number}": (status(number), None) for number in (408, 500, 502, 504)}
+    in_view = "Too many simultaneous queries. Maximum: 1: while pushing to view v"
+    for code in (202, 745):
+        doubts[f"code-{code}-in-a-view"] = (exception(code, text=in_view), code)
+    doubts |= {f"http-{number}": (status(number), None) for number in (408, 500, 502, 503, 504)}
     for name, (step, code) in doubts.items():
         yield case(f"{name}-is-unknown", [step], error("OUTCOME_UNKNOWN", code))
         yield case(f"{name}-with-token", [step, done], token="a")
+    for code, text in {
+        159: "Timeout",
+        241: "Query memory limit exceeded",
+        394: "Cancelled",
+    }.items():
+        steps = [exception(code, text=text)]
+        yield case(f"code-{code}-is-final", steps, error("OUTCOME_UNKNOWN", code), token="a")
+        failure = error("SERVER_ERROR", code)
+        yield case(f"code-{code}-ends-a-read", steps, failure, kind="query", sql="SELECT 1")
+    steps = [exception(252, text="Too many partitions for single INSERT block")]
+    yield case("too-many-partitions", steps, error("SERVER_ERROR", 252), token="a")
+    yield case("sent-twice-by-a-proxy", [exception(216)], error("OUTCOME_UNKNOWN", 216))
+    for code in (216, 373):
+        steps = ["lost", exception(code), exception(code)]
+        failure = error("CONNECTION_FAILED")
+        yield case(f"code-{code}-hides-nothing", steps, failure, kind="query", sql="SELECT 1")
+        yield case(f"code-{code}-passes", ["lost", exception(code), done], token="a")
+    yield case("session-of-another", [exception(373)], error("SERVER_ERROR", 373))
     yield case("bad-rows", [exception(27)], error("SERVER_ERROR", 27), token="a")
     yield case("http-413", [status(413)], error("SERVER_ERROR"))
     yield case("always-unsent", ["unsent"] * 3, error("CONNECTION_FAILED"))
-    yield case("always-busy", [exception(202)] * 3, error("SERVER_ERROR", 202))
+    yield case("always-busy", [busy] * 3, error("SERVER_ERROR", 202))
     yield case("always-lost", ["lost"] * 3, error("OUTCOME_UNKNOWN"), token="a")
-    yield case("busy-then-lost", [status(503), "lost"], error("OUTCOME_UNKNOWN"))
-    steps = ["lost", status(503), status(503)]
+    yield case("busy-then-lost", [status(429), "lost"], error("OUTCOME_UNKNOWN"))
+    steps = ["lost", status(429), status(429)]
     yield case("doubt-outlasts-refusals", steps, error("OUTCOME_UNKNOWN"), token="a")
     steps = ["lost", exception(60)]
     yield case("doubt-outlasts-an-error", steps, error("OUTCOME_UNKNOWN", 60), token="a")
@@ -271,6 +350,7 @@ def requests():
     odd = "a b&c=d#e+f%20g/?'\r\né😀"
     yield case("plain") | sends()
     yield case("login", user="é", password=odd) | sends(f"é:{odd}")
+    yield case("token", token="secret.1\n") | sends() | {"authorization": "Bearer secret.1"}
     yield case("password-alone", password="secret") | sends("default:secret")
     yield case("login-in-url", "http://me:p%40ss:w@127.0.0.1:8123") | sends("me:p@ss:w")
     yield case("option-wins", "http://me:old@127.0.0.1:8123", password="new") | sends("me:new")
@@ -297,6 +377,8 @@ def requests():
         "password-parameter-capital": "http://127.0.0.1/?Password=secret",
     }.items():
         yield case(name, url) | refused
+    yield case("token-and-password", token="secret", password="secret") | refused
+    yield case("token-with-line-break", token="secret\r\nX: y") | refused
     yield case("colon-in-user", user="a:b") | refused
     yield case("password-setting", settings={"password": "secret"}) | refused
     yield case("compress-setting", settings={"compress": "1"}) | refused
@@ -308,4 +390,6 @@ def requests():
 
 with clickhouse_18.running() as server:
     replies = [*from_old_server(server), *late_errors(), *transports()]
+with clickhouse_server.running() as server:
+    replies += from_current_server(server)
 vectors.write("client", DESCRIPTION, replies=replies, retries=retries(), requests=requests())

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import gzip
 import os
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
+from .._errors import error_for
 from .._native.clickhouse import Compressor
+from .._native.http import is_gzip_file
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -59,8 +63,7 @@ class Body:
 
 def _chunks(data: Any, size: int) -> Iterator[bytes | memoryview]:
     if isinstance(data, os.PathLike):
-        with open(data, "rb") as file:
-            yield from _chunks(file, size)
+        yield from _file_chunks(os.fsdecode(data), size)
     elif isinstance(data, str) or _is_buffer(data):
         yield from _split(data, size)
     elif hasattr(data, "read"):
@@ -74,6 +77,18 @@ def _chunks(data: Any, size: int) -> Iterator[bytes | memoryview]:
     else:
         found = type(data).__name__
         raise TypeError(f"expected bytes, text, a file or an iterable of chunks, found {found}")
+
+
+def _file_chunks(path: str, size: int) -> Iterator[bytes | memoryview]:
+    # A name need not be UTF-8, but the core takes only that.
+    opener = gzip.open if is_gzip_file(path.encode(errors="replace").decode()) else open
+    try:
+        with opener(path, "rb") as file:
+            yield from _chunks(file, size)
+    except EOFError as error:
+        raise error_for("TRUNCATED", f"{path} ends within its gzip data") from error
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise error_for("CORRUPT", f"{path} is not valid gzip: {error}") from error
 
 
 def _split(chunk: Any, size: int) -> Iterable[bytes | memoryview]:

@@ -6,19 +6,17 @@ import contextlib
 import dataclasses
 import functools
 import os
-import re
 from collections.abc import Callable, Generator, Mapping
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
-from .._errors import error_for
+from .._errors import Error
 from .._native.clickhouse import Compressor
 from .._native.http import Call, Endpoint
+from . import _options
 from ._body import Body, Data
-from ._transport import Transport
-
-Settings: TypeAlias = Mapping[str, str | int | float | bool]
-
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
+from ._options import Params, Settings
+from ._pool import FilePath, Pool, tls_context
+from ._transport import OnRetry, Transport
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,17 +27,27 @@ class InsertResult:
     wire_bytes: int
     blocks: int
     attempts: int
+    written_rows: int | None = dataclasses.field(default=None, compare=False)
+    """The server's count, with the rows that materialized views wrote. Version 18 gives none."""
+    query_id: str = dataclasses.field(default="", compare=False)
+    """The id under which the server logs the insert."""
 
 
 class Client:
     """Sends bytes to ClickHouse and takes bytes back, in its own compressed blocks.
 
-    `timeout` is the longest silence in seconds, and `retries` the number of attempts that may
-    follow the first. `ca_file` holds the certificates to trust in place of the system's. `method`,
-    `level`, `block_size` and `threads` are those of `compress`. `max_output` caps the result of a
-    query, and each block of a stream.
+    Log in with `user` and `password`, or with a bearer `token`. `headers` go with every request,
+    and `proxy` is the URL of a forward proxy. `ca_file` holds the certificates to trust in place of
+    the system's, and `cert_file` and `key_file` the client's own.
 
-    Threads may share a client, and it may be forked or pickled. A pickle holds the password.
+    `timeout` is the longest silence in seconds. `retries` attempts may follow the first, and more
+    until the waits between them add up to `retry_for` seconds. `on_retry(error, delay)` is called
+    before each wait.
+
+    `method`, `level`, `block_size` and `threads` are those of `compress`. `max_output` caps the
+    result of a query, and each block of a stream.
+
+    Threads may share a client, and it may be forked or pickled. A pickle holds its secrets.
     """
 
     def __init__(
@@ -48,11 +56,18 @@ class Client:
         *,
         user: str | None = None,
         password: str | None = None,
+        token: str | None = None,
         database: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        proxy: str | None = None,
         timeout: float | None = 300,
         retries: int = 3,
+        retry_for: float | None = None,
+        on_retry: OnRetry | None = None,
         settings: Settings | None = None,
-        ca_file: str | os.PathLike[str] | None = None,
+        ca_file: FilePath | None = None,
+        cert_file: FilePath | None = None,
+        key_file: FilePath | None = None,
         method: str = "lz4",
         level: int | None = None,
         block_size: int = 1 << 20,
@@ -60,18 +75,30 @@ class Client:
         max_output: int = 1 << 30,
     ) -> None:
         self._arguments = {name: value for name, value in locals().items() if name != "self"}
-        # Python's own error for this would hold the whole string.
-        if any(isinstance(text, str) and _SURROGATE.search(text) for text in (url, password)):
-            raise error_for("INVALID_ARGUMENT", "url or password has bytes that are not UTF-8")
-        self._endpoint = Endpoint(url, user, password, database, retries, max_output)
-        self._settings = _as_text(settings)
+        _options.check_secrets(url=url, password=password, token=token, proxy=proxy)
+        if on_retry is not None and not callable(on_retry):
+            raise TypeError(f"on_retry must be a function, found {type(on_retry).__name__}")
+        self._endpoint = Endpoint(
+            url,
+            user=user,
+            password=password,
+            token=token,
+            database=database,
+            proxy=proxy,
+            headers=_options.header_pairs(headers),
+            settings=_options.setting_pairs(settings),
+            timeout_ms=_options.milliseconds("timeout", timeout),
+            retries=retries,
+            retry_for_ms=_options.milliseconds("retry_for", retry_for or None) or 0,
+            max_output=max_output,
+        )
         self._block_size = block_size
         self._new_compressor = functools.partial(
             Compressor, method=method, level=level, block_size=block_size, threads=threads
         )
         self._new_compressor()  # A bad option should fail here, not at the first insert.
-        self._transport = Transport(self._endpoint, timeout, ca_file)
-        self._version: bytes | None = None
+        pool = Pool(self._endpoint, tls_context(ca_file, cert_file, key_file))
+        self._transport = Transport(pool, timeout, on_retry)
 
     def insert(
         self,
@@ -80,32 +107,55 @@ class Client:
         *,
         dedup_token: str | None = None,
         settings: Settings | None = None,
+        params: Params | None = None,
     ) -> InsertResult:
         """Run `query`, such as "INSERT INTO t FORMAT JSONEachRow", with `data` as its rows.
 
-        `data` is bytes, text, a `Path`, an open file or an iterable of chunks. All of it is read
-        and compressed before any is sent. A failure that may have stored rows raises
-        OUTCOME_UNKNOWN. With a `dedup_token` it is retried first: pass one only if the table
-        deduplicates, and never the same one for other data.
+        `data` is bytes, text, a `Path` (a `.gz` one is decompressed), an open file or an iterable
+        of chunks. All of it is read and compressed before any is sent. A failure that may have
+        stored rows raises OUTCOME_UNKNOWN. With a `dedup_token` it is retried first: pass one only
+        if the table deduplicates, and never the same one for other data.
         """
-        call = self._call("insert", query, settings, dedup_token)
+        call = self._call("insert", query, settings, params, dedup_token)
         with contextlib.closing(Body()) as body:
             body.fill(data, self._new_compressor())
-            for _ in self._transport.run(call, body, body.wire_bytes):
-                pass
+            done = self._transport.finish(call, body)
         blocks = -(-body.raw_bytes // self._block_size)
-        return InsertResult(body.raw_bytes, body.wire_bytes, blocks, call.attempts)
+        return InsertResult(
+            body.raw_bytes, body.wire_bytes, blocks, done.attempts, done.written_rows, done.query_id
+        )
 
-    def query(self, sql: str, *, settings: Settings | None = None) -> bytes:
-        """Run any statement and return its whole result, in the format that it names."""
-        return b"".join(self._read(self._call("query", sql, settings), sql))
+    def query(
+        self, sql: str, *, params: Params | None = None, settings: Settings | None = None
+    ) -> bytes:
+        """Run any statement and return its whole result, in the format that it names.
 
-    def stream(self, sql: str, *, settings: Settings | None = None) -> Generator[bytes, None, None]:
+        `params` has the values of its `{name:Type}` placeholders, which the server binds.
+        """
+        return b"".join(self._transport.run(self._call("query", sql, settings, params)))
+
+    def stream(
+        self, sql: str, *, params: Params | None = None, settings: Settings | None = None
+    ) -> Generator[bytes, None, None]:
         """Yield a result in chunks as it arrives. A chunk may end within a row.
 
-        An error can come after rows, so the result is whole only once the loop has ended.
+        An error can come after rows, so the result is whole only once the loop has ended. Closing
+        or dropping the generator before that stops the query on the server.
         """
-        return self._read(self._call("stream", sql, settings), sql)
+        call = self._call("stream", sql, settings, params)
+
+        def chunks() -> Generator[bytes, None, None]:
+            yield from self._transport.run(call)
+
+        return chunks()
+
+    def ping(self) -> bool:
+        """Whether ClickHouse answers and accepts the log-in. It makes one attempt."""
+        try:
+            self._transport.finish(self._call("ping", ""))
+        except Error:
+            return False
+        return True
 
     def close(self) -> None:
         """Close the idle connections. A later call opens a new one."""
@@ -125,36 +175,11 @@ class Client:
 
     def _call(
         self,
-        kind: Literal["insert", "query", "stream"],
+        kind: Literal["insert", "query", "stream", "ping"],
         sql: str,
-        settings: Settings | None,
+        settings: Settings | None = None,
+        params: Params | None = None,
         dedup_token: str | None = None,
     ) -> Call:
-        return Call(self._endpoint, kind, sql, self._settings + _as_text(settings), dedup_token)
-
-    def _read(self, call: Call, sql: str) -> Generator[bytes, None, None]:
-        if call.needs_version:
-            version = self._version or self._ask_version()
-            call.negotiate(version)
-            self._version = version
-        yield from self._post(call, sql)
-
-    def _ask_version(self) -> bytes:
-        sql = "SELECT version()"
-        return b"".join(self._post(Call(self._endpoint, "query", sql, [], None), sql))
-
-    def _post(self, call: Call, sql: str) -> Generator[bytes, None, None]:
-        body = sql.encode()
-        return self._transport.run(call, [body], len(body))
-
-
-def _as_text(settings: Settings | None) -> list[tuple[str, str]]:
-    if not isinstance(settings, Mapping | None):
-        raise TypeError(f"settings must be a mapping, found {type(settings).__name__}")
-    pairs = []
-    for name, value in (settings or {}).items():
-        if not isinstance(value, str | int | float):
-            found = type(value).__name__
-            raise TypeError(f"setting {name} must be text, a number or a bool, found {found}")
-        pairs.append((name, str(int(value) if isinstance(value, bool) else value)))
-    return pairs
+        pairs, values = _options.setting_pairs(settings), _options.items("params", params)
+        return Call(self._endpoint, kind, sql, pairs, values, dedup_token, os.urandom(16))

@@ -1,144 +1,175 @@
-"""Carries a call's attempts over urllib3. The core decides what each of them means."""
+"""Does what a call's events say, over urllib3. The core makes every decision."""
 
 from __future__ import annotations
 
-import math
-import os
-import random
+import contextlib
 import re
 import ssl
 import time
 import zlib
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Literal, TypeAlias
 
 import urllib3
 
-from .._errors import Error, error_for
+from .._errors import Error
 from .._native import VERSION
-from .._native.http import Call, Endpoint
+from .._native.http import Call, Done, Request, Retry
+from ._body import Body
+from ._pool import Pool
+
+OnRetry: TypeAlias = Callable[[Error, float], object]
 
 _READ_SIZE = 1 << 20
-_KEPT_CONNECTIONS = 16
 _NETWORK_ERRORS = (urllib3.exceptions.HTTPError, OSError, zlib.error)
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
-# Not the shared generator: a seeded program's numbers must not depend on retries.
-_jitter = random.SystemRandom().random
+_REFUSED_CERTIFICATE = re.compile("ALERT_(CERTIFICATE_|BAD_CERTIFICATE|UNKNOWN_CA)")
 
 
 class Transport:
-    def __init__(
-        self, endpoint: Endpoint, timeout: float | None, ca_file: str | os.PathLike[str] | None
-    ) -> None:
-        if not isinstance(timeout, int | float | None):
-            raise TypeError(f"timeout must be a number of seconds, found {type(timeout).__name__}")
-        if timeout is not None and (isinstance(timeout, bool) or not 0 < timeout < 1e9):
-            message = f"timeout must be a positive number of seconds or None, found {timeout}"
-            raise error_for("INVALID_ARGUMENT", message)
+    def __init__(self, pool: Pool, timeout: float | None, on_retry: OnRetry | None) -> None:
+        self._pool = pool
         self._timeout = timeout
-        self._tls = None if ca_file is None else _trusting(ca_file)
-        self._headers = {"User-Agent": f"tightwire/{VERSION}"}
-        if endpoint.authorization:
-            self._headers["Authorization"] = endpoint.authorization
-        self._address = endpoint.address
-        self._start_afresh()
-        try:
-            self._pool.connection_from_url(self._address)
-        except urllib3.exceptions.LocationValueError as error:
-            raise error_for("INVALID_ARGUMENT", f"url has a bad host: {error}") from None
+        self._on_retry = on_retry
 
     def close(self) -> None:
-        connections = self._pool.connection_from_url(self._address)
-        self._start_afresh()
-        connections.close()
+        self._pool.close()
 
-    def _start_afresh(self) -> None:
-        """Leaves the open connections to close once no thread uses them."""
-        self._pool = urllib3.PoolManager(maxsize=_KEPT_CONNECTIONS, ssl_context=self._tls)
-        self._process = os.getpid()
-        self._reusable_until = math.inf
-
-    def run(
-        self, call: Call, body: Iterable[bytes | memoryview], length: int
-    ) -> Generator[bytes, None, None]:
-        """Yields the call's rows, and makes as many attempts as it allows."""
+    def finish(self, call: Call, blocks: Body | None = None) -> Done:
+        """Runs a call whose rows, if it has any, are not wanted."""
+        rows = self.run(call, blocks)
         while True:
-            cause = yield from self._attempt(call, body, length)
-            yield from iter(call.read, b"")
             try:
-                delay_ms = call.verdict(_jitter())
-            except Error as error:
-                raise error from cause
-            if delay_ms is None:
-                return
-            time.sleep(delay_ms / 1000)
+                next(rows)
+            except StopIteration as stop:
+                done: Done = stop.value
+                return done
 
-    def _attempt(
-        self, call: Call, body: Iterable[bytes | memoryview], length: int
-    ) -> Generator[bytes, None, Exception | None]:
-        began = False
-
-        def watched_body() -> Iterator[bytes | memoryview]:
-            nonlocal began
-            began = True
-            yield from body
-
-        # A forked child must not share its parent's sockets.
-        if self._process != os.getpid() or time.monotonic() > self._reusable_until:
-            self._start_afresh()
+    def run(self, call: Call, blocks: Body | None = None) -> Generator[bytes, None, Done]:
+        """Yields the call's rows. `blocks` is the body of an insert."""
+        exchange = _Exchange(self._pool, self._timeout)
+        cause: Exception | None = None
         try:
-            reply = self._pool.urlopen(
-                "POST",
-                call.url,
-                body=watched_body(),
-                headers=self._headers | {"Content-Length": str(length)},
-                timeout=self._timeout,
-                retries=False,
-                redirect=False,
-                preload_content=False,
-            )
-            try:
-                yield from _receive(call, reply)
-            finally:
-                # A reply that was read to its end has already given its connection back.
-                reply.close()
-                reply.release_conn()
+            while True:
+                try:
+                    event = call.next_event()
+                except Error as error:
+                    raise error from cause
+                match event:
+                    case Request():
+                        exchange.close()
+                        exchange = _Exchange(self._pool, self._timeout)
+                        failure = exchange.report(call, event, blocks)
+                        cause = cause or failure
+                    case None:
+                        failure = exchange.report(call)
+                        cause = cause or failure
+                    case bytes():
+                        yield event
+                    case Retry():
+                        exchange.close()
+                        self._wait(event, cause)
+                        cause = None
+                    case Done():
+                        return event
+        finally:
+            exchange.close()
+            if kill := call.cancel():
+                self._send_unheeded(kill)
+
+    def _wait(self, retry: Retry, cause: Exception | None) -> None:
+        delay = retry.delay_ms / 1000
+        if self._on_retry:
+            retry.error.__cause__ = cause
+            self._on_retry(retry.error, delay)
+        time.sleep(delay)
+
+    def _send_unheeded(self, request: Request) -> None:
+        exchange = _Exchange(self._pool, self._timeout)
+        with contextlib.closing(exchange), contextlib.suppress(*_NETWORK_ERRORS):
+            exchange.send(request, None).read(_READ_SIZE)
+
+
+class _Exchange:
+    """One request and its reply."""
+
+    def __init__(self, pool: Pool, timeout: float | None) -> None:
+        self._pool = pool
+        self._timeout = timeout
+        self._has_begun_body = False
+        self._reply: urllib3.BaseHTTPResponse | None = None
+        self._chunks: Iterator[bytes] = iter(())
+
+    def report(
+        self, call: Call, request: Request | None = None, blocks: Body | None = None
+    ) -> Exception | None:
+        """Sends `request`, or else reads a chunk, and tells the call. Returns any network error."""
+        try:
+            if request:
+                reply = self.send(request, blocks)
+                self._chunks = _chunks_of(reply)
+                call.receive_head(reply.status, list(reply.headers.items()))
+            elif (chunk := next(self._chunks, None)) is not None:
+                call.receive_data(chunk)
+            else:
+                call.receive_end()
         except _NETWORK_ERRORS as error:
             root = _root_cause(error)
-            if isinstance(root, ssl.SSLCertVerificationError):
-                call.interrupt("untrusted", str(root))
-            else:
-                call.interrupt("lost" if began else "unsent", str(root) or type(root).__name__)
+            call.receive_failure(self._how_far(root), str(root) or type(root).__name__)
             return error
-        self._note_keep_alive(reply)
         return None
 
-    def _note_keep_alive(self, reply: urllib3.BaseHTTPResponse) -> None:
-        """An insert that meets the server's closing of an idle connection would be in doubt."""
-        if seconds := re.search(r"timeout=(\d{1,9})", reply.headers.get("Keep-Alive", "")):
-            self._reusable_until = time.monotonic() + int(seconds[1]) - 1
+    def send(self, request: Request, blocks: Body | None) -> urllib3.BaseHTTPResponse:
+        pieces: Iterable[bytes | memoryview]
+        if (body := request.body) is not None:
+            pieces, length = [body], len(body)
         else:
-            self._reusable_until = math.inf
+            assert blocks is not None
+            pieces, length = blocks, blocks.wire_bytes
+        headers = urllib3.HTTPHeaderDict({"User-Agent": f"tightwire/{VERSION}"})
+        headers.update([*request.headers, ("Content-Length", str(length))])
+        limits = (self._timeout, request.timeout_ms and request.timeout_ms / 1000)
+        timeout = min(filter(None, limits), default=None)
+        self._reply = self._pool.post(
+            request.url, body=self._watched(pieces), headers=headers, timeout=timeout
+        )
+        return self._reply
+
+    def close(self) -> None:
+        if reply := self._reply:
+            self._reply = None
+            # A reply that was read to its end has already given its connection back.
+            reply.close()
+            reply.release_conn()
+
+    def _watched(self, pieces: Iterable[bytes | memoryview]) -> Iterator[bytes | memoryview]:
+        self._has_begun_body = True
+        yield from pieces
+
+    def _how_far(self, error: BaseException) -> Literal["unsent", "untrusted", "lost"]:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return "untrusted"
+        # Under TLS 1.3 the server refuses our certificate only after we have begun to send.
+        if isinstance(error, ssl.SSLError) and _REFUSED_CERTIFICATE.search(str(error)):
+            return "untrusted"
+        return "lost" if self._has_begun_body else "unsent"
 
 
-def _receive(call: Call, reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+def _chunks_of(reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+    """The reply's content. Each way in which it can stop short raises an error."""
     encodings = re.findall(r"[^,\s]+", reply.headers.get("Content-Encoding", "").lower())
     if missing := {"br", "zstd"}.intersection(encodings).difference(reply.CONTENT_DECODERS):
         raise urllib3.exceptions.DecodeError(f"urllib3 has no decoder for {min(missing)} here")
-    call.begin(reply.status, list(reply.headers.items()))
     # http.client takes headers that were cut off for a whole reply without content.
     is_framed = reply.version < 11 or reply.chunked or reply.length_remaining is not None
     # urllib3 does not notice that gzip stops short.
     is_gzip = encodings in (["gzip"], ["x-gzip"], ["deflate"])
     chunks = iter(lambda: reply.read1(_READ_SIZE, decode_content=not is_gzip), b"")
-    if is_gzip:
-        chunks = _inflated(chunks)
-    while call.wants_more and (chunk := next(chunks, None)) is not None:
+    for chunk in _inflated(chunks) if is_gzip else chunks:
         is_framed = True
-        call.feed(chunk)
-        yield from iter(call.read, b"")
+        yield chunk
     if not is_framed:
         raise urllib3.exceptions.ProtocolError("it ended within the headers")
-    call.end()
 
 
 def _inflated(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -161,13 +192,3 @@ def _root_cause(error: BaseException) -> BaseException:
             break
         error = inner
     return error
-
-
-def _trusting(ca_file: str | os.PathLike[str]) -> ssl.SSLContext:
-    context = urllib3.util.create_urllib3_context()
-    try:
-        context.load_verify_locations(ca_file)
-    except OSError as error:
-        message = f"ca_file must be the path of certificates in PEM form: {error}"
-        raise error_for("INVALID_ARGUMENT", message) from error
-    return context

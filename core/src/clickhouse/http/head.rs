@@ -4,6 +4,8 @@ use alloc::string::String;
 
 use super::text::leading_number;
 
+/// How long a connection may idle when the server does not say. Old versions close it after 3 s.
+const DEFAULT_IDLE_LIMIT_MS: u32 = 2000;
 /// The content encodings that hosts undo before they feed a reply.
 const DECODED: [&str; 6] = ["identity", "gzip", "x-gzip", "deflate", "br", "zstd"];
 
@@ -16,7 +18,22 @@ pub(super) struct Head {
     pub unknown_encoding: Option<String>,
     pub names_clickhouse: bool,
     pub is_html: bool,
-    pub is_tab_separated: bool,
+    /// Whether the type rules out tab-separated values.
+    pub is_other_than_tsv: bool,
+    /// Whether the type rules out JSON and XML, the only formats that can hold an exception.
+    pub is_other_than_json_or_xml: bool,
+    /// Whether the body is packets, as under `framing_output_format`.
+    pub has_packets: bool,
+    /// Whether the format is JSONEachRowWithProgress or its like.
+    pub has_progress_lines: bool,
+    pub timezone: Option<String>,
+    pub written_rows: Option<u64>,
+}
+
+/// The part of `X-ClickHouse-Summary` that is used. The server quotes its numbers.
+#[derive(serde::Deserialize)]
+struct SummaryHeader<'a> {
+    written_rows: &'a str,
 }
 
 impl Head {
@@ -30,10 +47,22 @@ impl Head {
             match name.as_str() {
                 "x-clickhouse-exception-code" => head.exception_code = number.filter(|&n| n != 0),
                 "x-clickhouse-exception-tag" if !value.is_empty() => head.tag = Some(value.into()),
+                "x-clickhouse-format" => {
+                    head.has_progress_lines = lowercase.ends_with("withprogress")
+                }
+                "x-clickhouse-timezone" => head.timezone = Some(value.into()),
+                "x-clickhouse-summary" => {
+                    let summary = serde_json::from_str::<SummaryHeader<'_>>(value).ok();
+                    head.written_rows = summary.and_then(|it| it.written_rows.parse().ok());
+                }
                 "retry-after" => head.retry_after_seconds = number,
                 "content-type" => {
                     head.is_html = lowercase.starts_with("text/html");
-                    head.is_tab_separated = lowercase.starts_with("text/tab-separated-values");
+                    head.is_other_than_tsv = !lowercase.starts_with("text/tab-separated-values");
+                    head.is_other_than_json_or_xml =
+                        !lowercase.contains("json") && !lowercase.contains("xml");
+                    head.has_packets =
+                        lowercase.contains("payload=") || lowercase.contains("event-stream");
                 }
                 "content-encoding" => {
                     let mut encodings = lowercase.split(',').map(str::trim_ascii);
@@ -53,5 +82,17 @@ impl Head {
             && self.exception_code.is_none()
             && self.unknown_encoding.is_none()
             && !is_page
+    }
+}
+
+/// How long a connection may lie idle and still be reused, given its last `Keep-Alive` header.
+///
+/// An insert that is sent just as the server closes the connection has an unknown outcome, so the
+/// limit is a second short of the server's.
+pub fn idle_limit_ms(keep_alive: Option<&str>) -> u32 {
+    let timeout = keep_alive.and_then(|header| header.split_once("timeout="));
+    match timeout.and_then(|(_, rest)| leading_number(rest.as_bytes())) {
+        Some((seconds, _)) => seconds.saturating_sub(1).saturating_mul(1000),
+        None => DEFAULT_IDLE_LIMIT_MS,
     }
 }

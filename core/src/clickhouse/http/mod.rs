@@ -1,25 +1,82 @@
 //! ClickHouse's HTTP interface without the sockets: what to send, what a reply means, and whether
-//! to try again. The Python and JavaScript clients drive it; it is not a stable interface.
+//! to try again.
 //!
-//! A host makes a [`Call`] from its [`Endpoint`], and then for each attempt:
+//! # Theory of operation
 //!
-//! 1. posts to [`Call::url`] and gives the status and headers to [`Call::begin`];
-//! 2. gives each chunk to [`Call::feed`], and passes on what [`Call::read`] returns;
-//! 3. calls [`Call::end`] or [`Call::interrupt`], and reads again;
-//! 4. asks [`Call::verdict`] whether it is done, has failed, or should wait and repeat.
+//! A *host* is the program that owns the sockets, such as the Python client. It keeps one
+//! [`Endpoint`] for each client, and makes one [`Call`] for each statement. It then asks
+//! [`Call::next_event`] what to do until the call is done or has failed, and reports what the
+//! network did through [`Call::receive`]. The host decides nothing. The call never blocks and reads
+//! no clock, so blocking and asynchronous hosts drive it alike.
+//!
+//! One call may send several requests, and the host cannot tell them apart:
+//!
+//! ```text
+//!             the endpoint's first read
+//!   start ─────────────────────────────▶ version probe
+//!     │                                        │
+//!     ▼                                        │
+//!   statement ◀────────────────────────────────┘
+//!     │  ▲  └── it succeeded ──▶ Done
+//!     │  └────────────────────────────── Retry ◀──┐
+//!     ▼ it failed                                 │ a repeat is safe, and may help
+//!   KILL QUERY, if a read may still be running ───┤
+//!                                                 └──▶ the error
+//! ```
+//!
+//! Each request is a [`Send`](Event::Send), then the reply's [`Head`](Input::Head), then
+//! [`Data`](Input::Data) for each [`NeedData`](Event::NeedData) until the [`End`](Input::End).
+//! [`Failed`](Input::Failed) may take the place of any input. An input out of turn is refused and
+//! changes nothing. A host that stops early calls [`Call::cancel`].
+//!
+//! ```
+//! use tightwire::clickhouse::http::{Call, Endpoint, EndpointOptions, Event, Input, Kind, Statement};
+//!
+//! let options = EndpointOptions { url: "http://localhost:8123", ..Default::default() };
+//! let statement = Statement::new(Kind::Query, "DROP TABLE visits");
+//! let mut call = Call::new(&Endpoint::new(&options)?, &statement, [7; 16])?;
+//! let summary = loop {
+//!     match call.next_event()? {
+//!         // A real host posts the request here, and passes on what comes back.
+//!         Event::Send(_request) => call.receive(Input::Head { status: 200, headers: &[] })?,
+//!         Event::NeedData => call.receive(Input::End)?,
+//!         Event::Rows(_) | Event::Retry { .. } => {}
+//!         Event::Done(summary) => break summary,
+//!     }
+//! };
+//! assert_eq!(summary.attempts, 1);
+//! # Ok::<(), tightwire::Error>(())
+//! ```
+//!
+//! This module serves tightwire's own clients, and may change in any release.
 
-mod blocks;
 mod call;
+mod credentials;
 mod endpoint;
-pub(crate) mod exception;
+mod event;
+mod exception;
 mod failure;
+mod file_name;
+mod form;
 mod head;
 mod holdback;
-mod reader;
+mod params;
+mod reply;
+mod request;
+mod retry;
+mod saved;
+mod sql;
 mod statement;
 mod text;
+mod url;
 
-pub use call::{Call, Kind, Request};
+pub use call::Call;
+pub use credentials::Proxy;
 pub use endpoint::{Endpoint, EndpointOptions};
+pub use event::{Event, HttpRequest, Input, Interruption, Summary};
 pub use exception::Exception;
-pub use failure::Interruption;
+pub use file_name::is_gzip_file;
+pub use head::idle_limit_ms;
+pub use params::Param;
+pub use saved::SavedReply;
+pub use statement::{Kind, Statement};

@@ -1,56 +1,76 @@
-//! The little that must be known about SQL.
+//! What the user asks of the server.
 
-const READS: [&str; 6] = ["select", "show", "describe", "desc", "exists", "explain"];
+use alloc::string::String;
+use core::str::FromStr;
 
-/// Whether running `sql` twice is harmless. In doubt it is not.
-pub(super) fn only_reads(sql: &str) -> bool {
-    let mut words = skip_preamble(sql).split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let first = words.next().unwrap_or_default();
-    if first.eq_ignore_ascii_case("with") {
-        return !words.any(|word| word.eq_ignore_ascii_case("insert"));
-    }
-    READS.iter().any(|read| first.eq_ignore_ascii_case(read))
+use super::{Param, sql};
+use crate::{Error, Result};
+
+/// Which method of the client is calling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The statement goes in the URL, and the body is blocks.
+    Insert,
+    /// The result is delivered once all of it has arrived.
+    Query,
+    /// The result is delivered as it arrives.
+    Stream,
+    /// Checks once that ClickHouse answers and accepts the log-in. It has no SQL of the user's.
+    Ping,
 }
 
-/// The server joins the statement and the data, so anything after the format's name would be data.
-pub(super) fn trim_for_insert(sql: &str) -> &str {
-    sql.trim_start_matches('\u{feff}').trim_end_matches([' ', '\t', '\r', '\n', ';'])
-}
+impl FromStr for Kind {
+    type Err = Error;
 
-/// Whether a comment follows `FORMAT name`, where the server would store it as a row.
-pub(super) fn has_comment_after_format(sql: &str) -> bool {
-    let mut words = sql.split_ascii_whitespace();
-    while words.any(|word| word.rsplit(')').next().is_some_and(is_format)) {
-        let after = words.clone().take(3).flat_map(|word| word.bytes().chain([b' ']));
-        let after_name = after.skip_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        let mut rest = after_name.skip_while(|byte| b" ;".contains(byte));
-        if let (Some(b'-'), Some(b'-')) | (Some(b'/'), Some(b'*')) | (Some(b'#'), _) =
-            (rest.next(), rest.next())
-        {
-            return true;
+    fn from_str(name: &str) -> Result<Self> {
+        match name {
+            "insert" => Ok(Self::Insert),
+            "query" => Ok(Self::Query),
+            "stream" => Ok(Self::Stream),
+            "ping" => Ok(Self::Ping),
+            _ => Err(Error::invalid_argument("expected insert, query, stream or ping")),
         }
     }
-    false
 }
 
-fn is_format(word: &str) -> bool {
-    word.eq_ignore_ascii_case("format")
+/// One statement and its options.
+#[derive(Clone, Copy, Debug)]
+pub struct Statement<'a> {
+    /// The client's method.
+    pub kind: Kind,
+    /// The statement's text.
+    pub sql: &'a str,
+    /// These win over the endpoint's. Only `role` may repeat; of other repeats, the last wins.
+    pub settings: &'a [(String, String)],
+    /// The values of the `{name:Type}` placeholders.
+    pub params: &'a [(String, Param)],
+    /// The caller's promise that the table drops a repeated insert.
+    pub dedup_token: Option<&'a str>,
 }
 
-/// Skips the blanks, comments and brackets before the first word.
-fn skip_preamble(mut sql: &str) -> &str {
-    loop {
-        sql = sql.trim_start_matches([' ', '\t', '\r', '\n', '(', '\u{feff}']);
-        let bytes = sql.as_bytes();
-        let comment_len = match bytes {
-            [b'-', b'-', ..] | [b'#', ..] => memchr::memchr(b'\n', bytes),
-            [b'/', b'*', inside @ ..] => {
-                // Versions differ on whether comments nest, so give up on one that would.
-                let next = inside.windows(2).position(|pair| pair == b"*/" || pair == b"/*");
-                next.filter(|&at| inside[at] == b'*').map(|at| at + 4)
+impl<'a> Statement<'a> {
+    /// A statement with no options.
+    pub fn new(kind: Kind, sql: &'a str) -> Self {
+        Self { kind, sql, settings: &[], params: &[], dedup_token: None }
+    }
+
+    /// Whether running it twice could store rows twice.
+    pub(super) fn writes(&self) -> bool {
+        self.kind != Kind::Ping && !sql::only_reads(self.sql)
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        let problem = match self.kind {
+            Kind::Ping => return Ok(()),
+            _ if sql::trim_for_insert(self.sql).is_empty() => "the query is empty",
+            Kind::Insert if !self.writes() => "expected an INSERT, found a query that reads",
+            Kind::Insert if sql::has_comment_after_format(self.sql) => {
+                "a comment follows the format's name, where the server would take it for rows"
             }
-            _ => return sql,
+            // The server takes an empty token for none.
+            _ if self.dedup_token == Some("") => "the deduplication token is empty",
+            _ => return Ok(()),
         };
-        sql = comment_len.map_or("", |len| &sql[len..]);
+        Err(Error::invalid_argument(problem))
     }
 }

@@ -1,11 +1,12 @@
 //! Searching a reply, and making what it says fit to print.
 
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 const EXCERPT_LEN: usize = 200;
 
-/// Where `word` starts in `bytes`. The words are short, and `memmem` is large in wasm.
+/// Every place where `word` starts in `bytes`. Unlike `memmem`'s search, it runs from either end.
 pub(super) fn positions<'a>(
     bytes: &'a [u8],
     word: &'a [u8],
@@ -16,6 +17,11 @@ pub(super) fn positions<'a>(
 /// Where the line that holds byte `at` starts.
 pub(super) fn line_start(bytes: &[u8], at: usize) -> usize {
     memchr::memrchr(b'\n', &bytes[..at]).map_or(0, |newline| newline + 1)
+}
+
+/// As much of the start of `text` as fits in `max_len` bytes.
+pub(super) fn prefix(text: &str, max_len: usize) -> &str {
+    (0..=max_len.min(text.len())).rev().find_map(|len| text.get(..len)).unwrap_or_default()
 }
 
 /// The number that `bytes` starts with, and what follows it.
@@ -54,34 +60,10 @@ pub(super) fn excerpt(page: &[u8]) -> String {
     excerpt
 }
 
-/// The inside of a JSON string. serde_json's reader would add kilobytes to the wasm file.
-pub(super) fn unescape_json(mut rest: &[u8]) -> Option<Vec<u8>> {
-    let mut text = Vec::new();
-    while let Some(&byte) = rest.split_off_first() {
-        match byte {
-            b'"' | ..b' ' => return None,
-            b'\\' => {
-                let escaped = match *rest.split_off_first()? {
-                    b'b' => '\x08',
-                    b'f' => '\x0c',
-                    b'n' => '\n',
-                    b'r' => '\r',
-                    b't' => '\t',
-                    // The server escapes no character that needs a surrogate pair.
-                    b'u' => {
-                        let digits = str::from_utf8(rest.split_off(..4)?).ok()?;
-                        let unit = u32::from_str_radix(digits, 16).ok()?;
-                        char::from_u32(unit).unwrap_or(char::REPLACEMENT_CHARACTER)
-                    }
-                    same @ (b'"' | b'\\' | b'/') => same.into(),
-                    _ => return None,
-                };
-                text.extend(escaped.encode_utf8(&mut [0; 4]).as_bytes());
-            }
-            _ => text.push(byte),
-        }
-    }
-    Some(text)
+/// The text of a JSON string, given without its quotes. A message may quote data that is not UTF-8.
+pub(super) fn unescape_json(inside: &[u8]) -> Option<Vec<u8>> {
+    let quoted = format!("\"{}\"", String::from_utf8_lossy(inside));
+    serde_json::from_str::<String>(&quoted).ok().map(String::into_bytes)
 }
 
 /// The text of an XML element, in which the server escapes only these two characters.

@@ -1,0 +1,167 @@
+"""The client's connections: urllib3's pool, with TLS, a proxy and limits on idle time."""
+
+from __future__ import annotations
+
+import http.client
+import io
+import math
+import os
+import socket
+import ssl
+import time
+from typing import Any, TypeAlias, cast
+
+import urllib3
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from .._errors import error_for
+from .._native.http import Endpoint, idle_limit_ms
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+_KEPT_CONNECTIONS = 16
+# Load balancers commonly drop a connection after a minute of silence, even while a query runs.
+_TCP_KEEP_ALIVE_SECONDS = 30
+# macOS calls the first of these TCP_KEEPALIVE.
+_TCP_TIMERS = ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL")
+_SOCKET_OPTIONS = [
+    (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
+    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+    *(
+        (socket.IPPROTO_TCP, getattr(socket, name), _TCP_KEEP_ALIVE_SECONDS)
+        for name in _TCP_TIMERS
+        if hasattr(socket, name)
+    ),
+]
+
+
+class Pool:
+    """Connections to one server, which threads may share and a forked child replaces."""
+
+    def __init__(self, endpoint: Endpoint, tls: ssl.SSLContext | None) -> None:
+        self._endpoint = endpoint
+        self._tls = tls
+        try:
+            self._start_afresh()
+            self._manager.connection_from_url(endpoint.address)
+        except urllib3.exceptions.LocationValueError as error:
+            raise error_for("INVALID_ARGUMENT", f"url or proxy has a bad host: {error}") from None
+
+    def post(self, url: str, **options: Any) -> urllib3.BaseHTTPResponse:
+        """Sends one request, and returns once the reply's headers have come."""
+        if self._process != os.getpid():
+            self._start_afresh()
+        return self._manager.urlopen(
+            "POST", url, retries=False, redirect=False, preload_content=False, **options
+        )
+
+    def close(self) -> None:
+        connections = self._manager.connection_from_url(self._endpoint.address)
+        self._start_afresh()
+        connections.close()
+
+    def _start_afresh(self) -> None:
+        """The old connections close once no thread uses them."""
+        options: dict[str, Any] = {
+            "maxsize": _KEPT_CONNECTIONS,
+            "socket_options": _SOCKET_OPTIONS,
+            "ssl_context": self._tls,
+        }
+        manager: urllib3.PoolManager
+        if self._endpoint.proxy:
+            address, authorization = self._endpoint.proxy
+            headers = {"Proxy-Authorization": authorization} if authorization else None
+            manager = urllib3.ProxyManager(address, proxy_headers=headers, **options)
+        else:
+            manager = urllib3.PoolManager(**options)
+        manager.pool_classes_by_scheme = {"http": _PlainPool, "https": _SecurePool}
+        self._manager = manager
+        self._process = os.getpid()
+
+
+def tls_context(
+    ca_file: FilePath | None, cert_file: FilePath | None, key_file: FilePath | None
+) -> ssl.SSLContext | None:
+    """None stands for urllib3's default, which trusts the system's certificates."""
+    if key_file is not None and cert_file is None:
+        raise error_for("INVALID_ARGUMENT", "key_file needs a cert_file")
+    if ca_file is None and cert_file is None:
+        return None
+    context = urllib3.util.create_urllib3_context()
+    try:
+        if ca_file is None:
+            context.load_default_certs()
+        else:
+            context.load_verify_locations(ca_file)
+    except OSError as error:
+        message = f"ca_file must be the path of certificates in PEM form: {error}"
+        raise error_for("INVALID_ARGUMENT", message) from error
+    if cert_file is not None:
+        try:
+            # With no password at all, OpenSSL would ask for one on the terminal.
+            context.load_cert_chain(cert_file, key_file, password="")
+        except OSError as error:
+            message = "cert_file and key_file must be the paths of a certificate and its"
+            message += f" unencrypted key, in PEM form: {error}"
+            raise error_for("INVALID_ARGUMENT", message) from error
+    return context
+
+
+class _WithoutProgress:
+    """The lines of a reply's head, less its progress headers: http.client takes 100 at most."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self._file = file
+
+    def readline(self, limit: int = -1) -> bytes:
+        while (line := self._file.readline(limit)).lower().startswith(b"x-clickhouse-progress:"):
+            pass
+        return line
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
+
+
+class _Response(http.client.HTTPResponse):
+    def begin(self) -> None:
+        file = self.fp
+        self.fp = cast("io.BufferedReader", _WithoutProgress(file))
+        try:
+            super().begin()
+        finally:
+            # It is None if `begin` has closed the reply.
+            self.fp = self.fp and file
+
+
+class _PlainConnection(HTTPConnection):
+    """A connection that counts as dropped once the server may have closed it.
+
+    The socket does not always show that: a firewall can forget an idle connection in silence.
+    """
+
+    response_class = _Response
+    _reusable_until = math.inf
+
+    def getresponse(self) -> urllib3.HTTPResponse:  # type: ignore[override]
+        reply = super().getresponse()
+        # Counting from the head errs on the safe side: the server may finish long before a slow
+        # reader does.
+        limit_ms = idle_limit_ms(reply.headers.get("Keep-Alive"))
+        self._reusable_until = time.monotonic() + limit_ms / 1000
+        return reply
+
+    @property
+    def is_connected(self) -> bool:
+        return time.monotonic() < self._reusable_until and super().is_connected
+
+
+class _SecureConnection(_PlainConnection, HTTPSConnection):
+    pass
+
+
+class _PlainPool(urllib3.HTTPConnectionPool):
+    ConnectionCls = _PlainConnection
+
+
+class _SecurePool(urllib3.HTTPSConnectionPool):
+    ConnectionCls = _SecureConnection
