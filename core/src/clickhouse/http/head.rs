@@ -20,7 +20,8 @@ pub(super) struct Head {
     pub is_html: bool,
     /// Whether the type rules out tab-separated values.
     pub is_other_than_tsv: bool,
-    /// Whether the type rules out JSON and XML, the only formats that can hold an exception.
+    /// Whether the format is known to be one that cannot hold an exception. The Content-Type does
+    /// not tell: that of JSONCompactEachRow is plain text.
     pub is_other_than_json_or_xml: bool,
     /// Whether the body is packets, as under `framing_output_format`.
     pub has_packets: bool,
@@ -48,7 +49,9 @@ impl Head {
                 "x-clickhouse-exception-code" => head.exception_code = number.filter(|&n| n != 0),
                 "x-clickhouse-exception-tag" if !value.is_empty() => head.tag = Some(value.into()),
                 "x-clickhouse-format" => {
-                    head.has_progress_lines = lowercase.ends_with("withprogress")
+                    head.has_progress_lines = lowercase.ends_with("withprogress");
+                    head.is_other_than_json_or_xml =
+                        !lowercase.contains("json") && !lowercase.contains("xml");
                 }
                 "x-clickhouse-timezone" => head.timezone = Some(value.into()),
                 "x-clickhouse-summary" => {
@@ -59,8 +62,6 @@ impl Head {
                 "content-type" => {
                     head.is_html = lowercase.starts_with("text/html");
                     head.is_other_than_tsv = !lowercase.starts_with("text/tab-separated-values");
-                    head.is_other_than_json_or_xml =
-                        !lowercase.contains("json") && !lowercase.contains("xml");
                     head.has_packets =
                         lowercase.contains("payload=") || lowercase.contains("event-stream");
                 }
