@@ -26,6 +26,7 @@ async function serve(t, ...steps) {
   const server = createServer(async (request, response) => {
     const body = await buffer(request);
     if (String(body) === "SELECT version()") return response.end("26.11.1.1\n");
+    if (String(body).startsWith("KILL QUERY")) return response.end();
     const { url, headers, socket } = request;
     requests.push({ url, headers, body, socket, port: socket.remotePort });
     steps[Math.min(requests.length, steps.length) - 1](response, request);
@@ -140,6 +141,20 @@ for (const fetch of [undefined, globalThis.fetch]) {
       assert.equal(requests[0].headers.authorization, `Basic ${token}`);
       const shown = inspect([client, errors, requests[0].url], { depth: 9, showHidden: true });
       assert.ok(!shown.includes("open-sesame") && !shown.includes(token));
+    });
+
+    test("a token and headers reach the server and show nowhere", async (t) => {
+      const echo = (response, { headers }) => response.writeHead(400).end(JSON.stringify(headers));
+      const { url, requests } = await serve(t, echo, reset);
+      const client = clientOf(url, { token: "open-sesame", headers: { "X-Key": "abracadabra" } });
+      const failure = () => client.insert(INSERT, ROWS).catch((error) => error);
+      const shown = inspect([client, await failure(), await failure()], {
+        depth: 9,
+        showHidden: true,
+      });
+      const { authorization, "x-key": key } = requests[0].headers;
+      assert.deepEqual([authorization, key], ["Bearer open-sesame", "abracadabra"]);
+      assert.doesNotMatch(shown, /open-sesame|abracadabra/);
     });
   });
 }

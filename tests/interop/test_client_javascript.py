@@ -30,6 +30,7 @@ def test_the_suite_under_each_profile(clickhouse_url, host):
     setup = {
         "url": clickhouse_url,
         "password": clickhouse_server.PASSWORD,
+        "userWithRoles": clickhouse_server.USER_WITH_ROLES,
         "users": {
             "default": clickhouse_server.USER,
             "compatible": clickhouse_server.COMPATIBLE_USER,
@@ -62,7 +63,7 @@ def test_nodes_connections_certificates_and_proxy(tmp_path):
             "proxyLogin": "me:p%40ss%20%C3%A9",
         }
         run_tests("js/tests/server/client-node.test.mjs", "native", SETUP=json.dumps(setup))
-    assert {target.partition("/?")[0] for _, target, _ in plain.requests} == {server.url}
+    assert {target.partition("?")[0] for _, target, _ in plain.requests} == {f"{server.url}/"}
     assert {method for method, _, _ in tunnel.requests} == {"CONNECT"}
 
 

@@ -5,8 +5,9 @@ import type { Duplex } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 
 import { Unsent } from "../../../js/src/clickhouse/client/interruption.js";
+import type { ForwardProxy } from "../../../js/src/operations/http.js";
 import type { Certificates } from "./certificates.js";
-import { httpModule, openTunnel, type Proxy, proxyHeaders, tlsNames } from "./proxy.js";
+import { httpModule, openTunnel, proxyHeaders, tlsNames } from "./proxy.js";
 
 /** In milliseconds, and below the shortest keep-alive of any ClickHouse version. */
 const IDLE_TIMEOUT = 2000;
@@ -22,10 +23,10 @@ type Options = RequestOptions & { tunnelSignal: AbortSignal };
 
 export class ConnectionPool {
   readonly #certificates: Certificates;
-  readonly #proxy: Proxy | undefined;
+  readonly #proxy: ForwardProxy | null;
   #agent: Agent | undefined;
 
-  constructor(certificates: Certificates, proxy: Proxy | undefined) {
+  constructor(certificates: Certificates, proxy: ForwardProxy | null) {
     this.#certificates = certificates;
     this.#proxy = proxy;
   }
@@ -41,12 +42,12 @@ export class ConnectionPool {
     if (signal.aborted) throw new Unsent(signal.reason);
 
     // A proxy reads a plain request and passes it on. An encrypted one needs a tunnel.
-    const forwarder = url.protocol === "http:" ? this.#proxy : undefined;
-    const peer = forwarder?.url ?? url;
+    const forwarder = url.protocol === "http:" ? this.#proxy : null;
+    const peer = forwarder ? new URL(forwarder.address) : url;
     const options: Options = {
       method,
       headers,
-      agent: (this.#agent ??= this.#newAgent(peer, forwarder ? undefined : this.#proxy)),
+      agent: (this.#agent ??= this.#newAgent(peer, forwarder ? null : this.#proxy)),
       maxHeaderSize: MAX_HEADER_BYTES,
       tunnelSignal: signal,
       ...(forwarder && {
@@ -67,7 +68,7 @@ export class ConnectionPool {
     this.#agent = undefined;
   }
 
-  #newAgent(peer: URL, tunnelThrough: Proxy | undefined): Agent {
+  #newAgent(peer: URL, tunnelThrough: ForwardProxy | null): Agent {
     const agent = new (httpModule(peer).Agent)({
       keepAlive: true,
       keepAliveMsecs: TCP_KEEP_ALIVE,

@@ -5,26 +5,9 @@ import type { IncomingMessage } from "node:http";
 import type { Socket } from "node:net";
 import type { TLSSocket } from "node:tls";
 
-import { invalid } from "../../../js/src/arguments.js";
 import { Unsent } from "../../../js/src/clickhouse/client/interruption.js";
+import type { ForwardProxy } from "../../../js/src/operations/http.js";
 import type { Certificates } from "./certificates.js";
-
-export interface Proxy {
-  /** The proxy's address, without credentials. */
-  url: URL;
-  authorization: string | null;
-}
-
-export function parseProxy(address: string | URL): Proxy {
-  const url = URL.parse(String(address));
-  // The message does not quote the address, which may hold a password.
-  if (!url || !/^https?:$/.test(url.protocol) || url.href !== new URL("/", url).href) {
-    throw invalid("proxy must be an http:// or https:// URL without a path");
-  }
-  const { unescape } = process.getBuiltinModule("node:querystring");
-  const login = Buffer.from(unescape(`${url.username}:${url.password}`)).toString("base64");
-  return { url: new URL(url.origin), authorization: url.username ? `Basic ${login}` : null };
-}
 
 /** The module for `url`. An import would slow down every program that loads the package. */
 export function httpModule(url: URL) {
@@ -32,21 +15,22 @@ export function httpModule(url: URL) {
 }
 
 /** The headers with which `proxy` is asked for `server`. */
-export function proxyHeaders({ authorization }: Proxy, server: URL): Record<string, string> {
+export function proxyHeaders({ authorization }: ForwardProxy, server: URL): Record<string, string> {
   return { host: server.host, ...(authorization && { "proxy-authorization": authorization }) };
 }
 
 /** Opens a TLS connection to `server`, inside a `CONNECT` tunnel. It fails with `Unsent`. */
 export async function openTunnel(
-  proxy: Proxy,
+  proxy: ForwardProxy,
   server: URL,
   certificates: Certificates,
   signal: AbortSignal,
 ): Promise<TLSSocket> {
+  const url = new URL(proxy.address);
   const path = `${server.hostname}:${server.port || 443}`;
   const headers = { ...proxyHeaders(proxy, server), host: path };
   const options = { method: "CONNECT", path, headers, agent: false, ca: certificates.ca };
-  const request = httpModule(proxy.url).request(proxy.url, { ...options, ...tlsNames(proxy.url) });
+  const request = httpModule(url).request(url, { ...options, ...tlsNames(url) });
   let socket: Socket | undefined;
   let isPermanent = false;
   try {

@@ -1,66 +1,111 @@
 //! The rules that `clickhouse.Client` follows.
 
+mod params;
+
 use alloc::borrow::ToOwned;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use tightwire::clickhouse::http::{Call, Endpoint, EndpointOptions, Request};
-use tightwire::{DEFAULT_MAX_OUTPUT, Result};
+use tightwire::clickhouse::http::{
+    self, Call, Endpoint, EndpointOptions, Event, HttpRequest, Input, Statement,
+};
+use tightwire::{Error, Result};
 
 use crate::{Operations, Value, record, state};
 
-const DEFAULT_RETRIES: u32 = 3;
-
 pub const OPERATIONS: Operations = &[
-    ("describe", |args| {
-        let endpoint = endpoint(args)?;
-        Ok(record! {
-            "address": endpoint.address().to_owned(),
-            "authorization": endpoint.authorization().map(str::to_owned),
-        })
+    ("isGzipFile", |args| http::is_gzip_file(args.get("name")?).map(Value::from)),
+    ("Endpoint.new", |args| Ok(state::keep(new_endpoint(args)?))),
+    ("Endpoint.describe", |args| state::with(args, |endpoint: &mut _| Ok(describe(endpoint)))),
+    // Here alone, the argument `state` is not the call but its endpoint.
+    ("Call.new", |args| state::with(args, |endpoint: &mut _| new_call(endpoint, args))),
+    ("Call.nextEvent", |args| state::with(args, |call: &mut Call| event(call.next_event()?))),
+    ("Call.receiveHead", |args| {
+        let headers = pairs(args.get("headers")?);
+        receive(args, Input::Head { status: args.get("status")?, headers: &headers })
     }),
-    ("Call.new", |args| {
-        let request = Request {
-            kind: args.get::<&str>("kind")?.parse()?,
-            sql: args.get("sql")?,
-            settings: &pairs(args.get("settings")?),
-            dedup_token: args.get("dedupToken")?,
-        };
-        Ok(state::keep(Call::new(&endpoint(args)?, &request)?))
+    ("Call.receiveData", |args| receive(args, Input::Data(args.get("chunk")?))),
+    ("Call.receiveEnd", |args| receive(args, Input::End)),
+    ("Call.receiveFailure", |args| {
+        let how = args.get::<&str>("how")?.parse()?;
+        receive(args, Input::Failed { how, cause: args.get("message")? })
     }),
-    ("Call.needsVersion", |args| state::with(args, |call: &mut Call| Ok(call.needs_version()))),
-    ("Call.negotiate", |args| {
-        state::with(args, |call: &mut Call| call.negotiate(args.get("version")?))
+    ("Call.cancel", |args| state::with(args, |call: &mut Call| Ok(call.cancel().map(request)))),
+    ("Call.serverTimezone", |args| {
+        state::with(args, |call: &mut Call| Ok(call.server_timezone().map(str::to_owned)))
     }),
-    ("Call.url", |args| state::with(args, |call: &mut Call| Ok(call.url().to_owned()))),
-    ("Call.begin", |args| {
-        let (status, headers) = (args.get("status")?, pairs(args.get("headers")?));
-        state::update(args, |call: &mut Call| call.begin(status, &headers))
-    }),
-    ("Call.feed", |args| state::with(args, |call: &mut Call| call.feed(args.get("chunk")?))),
-    ("Call.read", |args| state::with(args, |call: &mut Call| Value::copy_of(call.read()))),
-    ("Call.wantsMore", |args| state::with(args, |call: &mut Call| Ok(call.wants_more()))),
-    ("Call.end", |args| state::update(args, Call::end)),
-    ("Call.interrupt", |args| {
-        let (how, cause) = (args.get::<&str>("how")?.parse()?, args.get("cause")?);
-        state::update(args, |call: &mut Call| call.interrupt(how, cause))
-    }),
-    ("Call.verdict", |args| state::with(args, |call: &mut Call| call.verdict(args.get("jitter")?))),
-    ("Call.attempts", |args| state::with(args, |call: &mut Call| Ok(call.attempts()))),
 ];
 
-fn endpoint<'a>(args: &'a Value<'a>) -> Result<Endpoint> {
+fn new_endpoint<'a>(args: &'a Value<'a>) -> Result<Endpoint> {
+    let defaults = EndpointOptions::default();
     Endpoint::new(&EndpointOptions {
         url: args.get("url")?,
         user: args.get("user")?,
         password: args.get("password")?,
+        token: args.get("token")?,
         database: args.get("database")?,
-        retries: args.get_or("retries", DEFAULT_RETRIES)?,
-        max_output: args.get_or("maxOutput", DEFAULT_MAX_OUTPUT)?,
+        proxy: args.get("proxy")?,
+        headers: &pairs(args.get("headers")?),
+        settings: &pairs(args.get("settings")?),
+        timeout_ms: args.get("timeout")?,
+        retries: args.get_or("retries", defaults.retries)?,
+        retry_for_ms: args.get_or("retryFor", defaults.retry_for_ms)?,
+        max_output: args.get_or("maxOutput", defaults.max_output)?,
     })
 }
 
-/// Names and values come in turn, in one list.
+fn describe(endpoint: &Endpoint) -> Value<'static> {
+    let proxy = endpoint.proxy().map(|proxy| {
+        record! { "address": proxy.address.clone(), "authorization": proxy.authorization.clone() }
+    });
+    record! { "address": endpoint.address().to_owned(), "proxy": proxy }
+}
+
+fn new_call<'a>(endpoint: &Endpoint, args: &'a Value<'a>) -> Result<Value<'a>> {
+    let statement = Statement {
+        kind: args.get::<&str>("kind")?.parse()?,
+        sql: args.get("sql")?,
+        settings: &pairs(args.get("settings")?),
+        params: &params::read(args.get("params")?)?,
+        dedup_token: args.get("dedupToken")?,
+    };
+    let random = args.get::<&[u8]>("random")?.try_into();
+    let random = random.map_err(|_| Error::invalid_argument("random must be 16 bytes"))?;
+    Ok(state::keep(Call::new(endpoint, &statement, random)?))
+}
+
+fn receive<'a>(args: &'a Value<'a>, input: Input<'_>) -> Result<Value<'a>> {
+    state::with(args, |call: &mut Call| call.receive(input))
+}
+
+fn event(event: Event<'_>) -> Result<Value<'static>> {
+    Ok(match event {
+        Event::Send(next) => record! { "type": "send", "request": request(next) },
+        Event::NeedData => record! { "type": "needData" },
+        Event::Rows(rows) => record! { "type": "rows", "rows": Value::copy_of(rows)? },
+        Event::Retry { error, delay_ms } => {
+            record! { "type": "retry", "error": error, "delay": delay_ms }
+        }
+        Event::Done(summary) => record! {
+            "type": "done",
+            "attempts": summary.attempts,
+            "queryId": summary.query_id,
+            "writtenRows": summary.written_rows.map(|rows| rows as f64),
+        },
+    })
+}
+
+fn request(request: HttpRequest) -> Value<'static> {
+    let header = |(name, value)| Value::from_iter::<[String; 2]>([name, value]);
+    record! {
+        "url": request.url,
+        "headers": request.headers.into_iter().map(header).collect::<Value>(),
+        "body": request.body,
+        "timeout": request.timeout_ms,
+    }
+}
+
+/// Names and values alternate in one list.
 fn pairs(flat: Vec<&str>) -> Vec<(String, String)> {
     flat.chunks_exact(2).map(|pair| (pair[0].into(), pair[1].into())).collect()
 }

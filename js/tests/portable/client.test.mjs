@@ -29,9 +29,9 @@ function reply({ status = 200, headers, chunks = [], cut = false } = {}) {
 function clientOf(answer = () => reply(), { version = "18.16.1", ...options } = {}) {
   const requests = [];
   const fetch = async (target, request) => {
-    if (decoder.decode(request.body) === "SELECT version()") {
-      return reply({ chunks: [build({ text: version })] });
-    }
+    const sql = decoder.decode(request.body.subarray(0, 20));
+    if (sql === "SELECT version()") return reply({ chunks: [build({ text: version })] });
+    if (sql.startsWith("KILL QUERY")) return reply();
     requests.push({ target, ...request });
     return answer(request);
   };
@@ -65,7 +65,7 @@ each("client", "replies", "a reply means the same wherever it is split", async (
   const answer = () => reply({ ...vector, chunks: [body.subarray(0, at), body.subarray(at)] });
   const { client } = clientOf(answer, { retries: 0, version: vector.compressed ? "26.1" : "18.1" });
   for (at = 0; at <= body.length; at += everyOffset ? 1 : 97) {
-    const { rows, error } = await outcome(client, vector.kind);
+    const { rows, error } = await outcome(client, vector.kind, vector.sql);
     assertError(error, vector.error);
     if (vector.rows) assert.equal(hex(rows), hex(build(vector.rows)));
   }
@@ -94,7 +94,8 @@ each("client", "requests", "a request is encoded or refused", async (vector) => 
   };
   if (vector.error) return assert.rejects(send, { code: vector.error.code });
   const { target, headers } = await send();
-  assert.deepEqual([target, headers.authorization ?? null], [vector.target, vector.authorization]);
+  assert.equal(target.replace(/&query_id=[^&]*|query_id=[^&]*&/, ""), vector.target);
+  assert.equal(headers.authorization ?? null, vector.authorization);
 });
 
 test("every kind of data gives the same body", async () => {
@@ -109,8 +110,11 @@ test("every kind of data gives the same body", async () => {
   );
   const body = clickhouse.compressSync(ROWS, { blockSize: 5 });
   for (const data of kinds) {
-    const expected = { rawBytes: ROWS.length, wireBytes: body.length, blocks: 3, attempts: 1 };
-    assert.deepEqual(await client.insert(INSERT, data), expected);
+    const { rawBytes, wireBytes, blocks, writtenRows } = await client.insert(INSERT, data);
+    assert.deepEqual(
+      [rawBytes, wireBytes, blocks, writtenRows],
+      [ROWS.length, body.length, 3, null],
+    );
     assert.equal(hex(requests.at(-1).body), hex(body));
   }
   assert.equal((await client.insert(INSERT, "")).blocks, 0);
@@ -175,13 +179,15 @@ test("settings of a call win over the client's", async () => {
   const settings = { a: 1, b: true, c: 2n ** 63n, d: undefined };
   const { client, requests } = clientOf(undefined, { settings, version: "26.11.1" });
   await client.query("SELECT 1", { settings: { a: false } });
-  const parameters = "b=1&c=9223372036854775808&a=0&wait_end_of_query=1&compress=1";
-  assert.equal(requests[0].target, `${url}/?${parameters}`);
+  const sent = [..."abcd"].map((name) => new URL(requests[0].target).searchParams.getAll(name));
+  assert.deepEqual(sent, [["0"], ["1"], ["9223372036854775808"], []]);
   await assert.rejects(client.query("SELECT 1", { settings: { a: null } }), { name: "TypeError" });
 });
 
 test("bad options fail at once", async () => {
   const bad = [{ timeout: 0 }, { timeout: NaN }, { retries: -1 }, { method: "gzip" }, { host: "" }];
+  bad.push({ retryFor: -1 }, { onRetry: 1 }, { token: "a", user: "b" }, { token: "a\nb" });
+  bad.push({ headers: { a: 1 } }, { headers: { a: "b\r\nc: d" } }, { headers: new Headers() });
   for (const options of [...bad, { url: undefined }, { fetch: 1 }, { settings: new Map() }]) {
     assert.throws(() => new clickhouse.Client({ url, ...options }), { code: "INVALID_ARGUMENT" });
   }
@@ -199,7 +205,7 @@ test("a signal ends the reading of data and the wait between attempts", async ()
   let control = new AbortController();
   const busy = () => {
     setTimeout(() => control.abort(reason), 10);
-    return reply({ status: 503, headers: { "retry-after": "10" } });
+    return reply({ status: 429, headers: { "retry-after": "10" } });
   };
   const { client, requests } = clientOf(busy);
   await assert.rejects(client.insert(INSERT, ROWS, { signal: control.signal }), /enough/);
@@ -209,6 +215,19 @@ test("a signal ends the reading of data and the wait between attempts", async ()
   const stalled = new ReadableStream({ pull: () => control.abort(reason) }, { highWaterMark: 0 });
   await assert.rejects(client.insert(INSERT, stalled, { signal: control.signal }), /enough/);
   assert.equal(requests.length, 1);
+});
+
+test("an error from onRetry ends the call, and a signal ends a handler that hangs", async () => {
+  const busy = () => reply({ status: 429 });
+  const throwing = clientOf(busy, { onRetry: () => Promise.reject(new Error("give up")) });
+  await assert.rejects(throwing.client.insert(INSERT, ROWS), { message: "give up" });
+  assert.equal(throwing.requests.length, 1);
+
+  const control = new AbortController();
+  const { client } = clientOf(busy, { onRetry: () => new Promise(() => control.abort()) });
+  await assert.rejects(client.query("SELECT 1", { signal: control.signal }), {
+    name: "AbortError",
+  });
 });
 
 test("a stream reads only so far ahead", async () => {

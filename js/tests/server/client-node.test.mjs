@@ -5,12 +5,15 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { createReadStream, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { gzipSync } from "node:zlib";
 
 import { clickhouse } from "tightwire";
 
@@ -43,6 +46,44 @@ test("a connection that the server ended while the loop was blocked is not used"
   await client.insert(INSERT, "1\n");
   execFileSync("curl", ["--silent", "--fail", `${control}/kill`, `${control}/start`]);
   await client.insert(INSERT, "1\n");
+});
+
+test("retryFor outlasts a restart, and onRetry hears of each wait", async () => {
+  await fetch(`${control}/kill`);
+  const heard = [];
+  const onRetry = async (error, delay) => {
+    heard.push([error.code, error.attempts, error.cause.code, delay > 0]);
+    if (heard.length === 3) await fetch(`${control}/start`);
+  };
+  const client = new clickhouse.Client({ url, retries: 0, retryFor: 60_000, onRetry });
+  assert.equal(await client.ping(), false);
+  const { attempts, writtenRows } = await client.insert(INSERT, "1\n");
+  assert.deepEqual([attempts, writtenRows], [4, 1]);
+  const expected = [1, 2, 3].map((count) => ["CONNECTION_FAILED", count, "ECONNREFUSED", true]);
+  assert.deepEqual(heard, expected);
+});
+
+test("the query of a stream that was dropped stops once the stream is collected", async () => {
+  setFlagsFromString("--expose-gc");
+  const collectGarbage = runInNewContext("gc");
+  const client = new clickhouse.Client({ url });
+  const settings = { query_id: "dropped" };
+  await client.stream("SELECT rand64(), sleep(0.1) FROM numbers(2e8)", { settings }).next();
+  const running = "SELECT count() FROM system.processes WHERE query_id = 'dropped'";
+  // The server itself would cut the connection after 30 s.
+  for (const end = Date.now() + 20_000; String(await client.query(running)) !== "0\n";) {
+    assert.ok(Date.now() < end, "the query still runs");
+    collectGarbage();
+    await sleep(20);
+  }
+});
+
+test("a read stream of a .gz file is read through gzip, to its last member", async () => {
+  const client = new clickhouse.Client({ url });
+  const path = `${files.caFile}.tsv.gz`;
+  await assert.rejects(client.insert(INSERT, createReadStream(path)), { code: "ENOENT" });
+  writeFileSync(path, Buffer.concat([gzipSync("1\n2\n"), gzipSync("3\n")]));
+  assert.equal((await client.insert(INSERT, createReadStream(path))).writtenRows, 3);
 });
 
 test("a reply that came while the loop was blocked is no timeout", async () => {
@@ -115,7 +156,7 @@ test("HTTPS is verified", async () => {
     const { code, message, attempts } = await failureOf({ url: secure.url, ...options });
     assert.equal(code, "CONNECTION_FAILED");
     assert.match(message, /cert/);
-    assert.ok(!(attempts > 1));
+    assert.equal(attempts, 1);
   }
 });
 
@@ -166,7 +207,7 @@ test("a proxy's refusal stored nothing, is not retried, and shows no secret", as
   ]) {
     const error = await failureOf(options);
     assert.match(error.message, /^(SERVER_ERROR|CONNECTION_FAILED).*407/);
-    assert.ok(!(error.attempts > 1));
+    assert.equal(error.attempts, 1);
     const shown = inspect([error, new clickhouse.Client(options)], { depth: 9, showHidden: true });
     for (const secret of ["open-sesame", btoa(login), "PRIVATE"])
       assert.ok(!shown.includes(secret));

@@ -4,6 +4,7 @@
 // more than compressing them, so short chunks are gathered into batches first.
 
 import { type Input, toBytes, wrongType } from "../../arguments.js";
+import { gunzip, isGzipFile } from "./files.js";
 import type { InsertData } from "./types.js";
 import { abortable, type TimeSlice } from "./waiting.js";
 
@@ -25,7 +26,9 @@ export async function* readInBatches(
   slice: TimeSlice,
   signal?: AbortSignal,
 ): AsyncGenerator<Uint8Array, void> {
-  const source = sourceOf(data);
+  const source: Source = isGzipFile(data)
+    ? { isAsync: true, chunks: gunzip(sourceOf(data).chunks) }
+    : sourceOf(data);
   const batch = new Batch();
 
   /** Returns whether the source may have more. */

@@ -1,12 +1,38 @@
-// What the client takes and gives.
+// What the client takes and returns.
 
 import type { Input } from "../../arguments.js";
+import type { TightwireError } from "../../error.js";
+import type { ForwardProxy } from "../../operations/http.js";
 import type { CompressOptions } from "../options.js";
 
 /** ClickHouse's settings, by their own names. */
 export type Settings = Readonly<Record<string, string | number | bigint | boolean | undefined>>;
 
-/** Rows in the format that the INSERT names: whole, as a file, or in chunks. */
+/** Settings in which `role` may be an array of several roles. */
+export type SettingsWithRoles = Readonly<Record<string, Settings[string] | readonly string[]>>;
+
+/** The value for a placeholder such as `{name:Type}`. An array also fits a tuple. */
+export type Param =
+  | null
+  | boolean
+  | number
+  | bigint
+  | string
+  | Date
+  | ArrayBuffer
+  | ArrayBufferView
+  | readonly Param[]
+  | ReadonlySet<Param>
+  | ReadonlyMap<Param, Param>
+  | { readonly [key: string]: Param };
+
+/** Values by the names of their placeholders. */
+export type Params = Readonly<Record<string, Param | undefined>>;
+
+/**
+ * Rows in the format that the INSERT names: whole, as a file, or in chunks. A `File` or a
+ * `fs.ReadStream` whose name ends in `.gz` is read through gzip.
+ */
 export type InsertData =
   | Input
   | Blob
@@ -15,7 +41,7 @@ export type InsertData =
   | AsyncIterable<Input>
   | { createReadStream(): AsyncIterable<Input> };
 
-/** As much of `fetch` as the client uses. */
+/** The part of `fetch` that the client uses. */
 export type Fetch = (
   url: string,
   request: {
@@ -27,29 +53,51 @@ export type Fetch = (
   },
 ) => Promise<Pick<Response, "status" | "headers" | "body">>;
 
+/** How a client's requests travel. */
+export interface Connections {
+  fetch: Fetch;
+  close(): void;
+}
+
+/** A runtime that opens connections itself, and so can use a proxy. */
+export interface Host {
+  proxy: string | URL | undefined;
+  connect(proxy: ForwardProxy | null): Connections;
+}
+
 export interface ClientOptions extends CompressOptions {
   /** Such as `http://localhost:8123`. */
   url: string | URL;
   user?: string | undefined;
   password?: string | undefined;
+  /** A bearer token, in place of `user` and `password`. */
+  token?: string | undefined;
+  /** Added to every request. */
+  headers?: Readonly<Record<string, string | undefined>> | undefined;
   database?: string | undefined;
   /** The milliseconds to wait for a reply to begin, and for each part of it. 300,000 if unset. */
   timeout?: number | undefined;
   /** How many attempts may follow the first. 3 if unset. */
   retries?: number | undefined;
-  /** For every call. */
-  settings?: Settings | undefined;
+  /** Allows more attempts than `retries`, until the waits add up to this many milliseconds. */
+  retryFor?: number | undefined;
+  /** Runs before each wait of `delay` milliseconds for a retry. If it throws, the call ends. */
+  onRetry?: ((error: TightwireError, delay: number) => unknown) | undefined;
+  /** The settings of every call. */
+  settings?: SettingsWithRoles | undefined;
   /** The most bytes in a query's result, or in one block of a stream. 1 GiB if unset. */
   maxOutput?: number | undefined;
   /** The most compressed bytes in an insert, which wait in memory. 1 GiB if unset. */
   maxBody?: number | undefined;
-  /** In place of the client's own. It must not retry or follow redirects. */
+  /** Replaces the client's own `fetch`. It must not retry or follow redirects. */
   fetch?: Fetch | undefined;
 }
 
 export interface QueryOptions {
-  /** These win over the client's. */
-  settings?: Settings | undefined;
+  /** The values for the statement's placeholders. The server binds them. */
+  params?: Params | undefined;
+  /** These override the client's. */
+  settings?: SettingsWithRoles | undefined;
   /** Ends the call with the signal's reason. What was already sent may still be stored. */
   signal?: AbortSignal | undefined;
 }
@@ -62,10 +110,17 @@ export interface InsertOptions extends QueryOptions {
   dedupToken?: string | undefined;
 }
 
-/** What a stored insert took. The bytes are those of one attempt. */
+/** Describes an insert that was stored. The byte counts are those of one attempt. */
 export interface InsertResult {
   rawBytes: number;
   wireBytes: number;
   blocks: number;
   attempts: number;
+  /** The server's count, which includes rows written by materialized views. Null if it gave none. */
+  writtenRows: number | null;
+  /**
+   * The id under which the server logs the insert. It is not enumerable, so that the results of
+   * equal inserts are deeply equal.
+   */
+  queryId: string;
 }
