@@ -5,7 +5,7 @@
 
 use core::cmp::Ordering;
 
-use super::time::Time;
+use super::time::{self, Time};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Collation {
@@ -32,6 +32,7 @@ impl Collation {
                 ((false, left), (false, right)) => right.cmp(&left),
                 (left, right) => left.cmp(&right),
             }),
+            Self::Times if time::have_same_form(left, right) => Some(left.cmp(right)),
             Self::Times => match Time::parse(left).zip(Time::parse(right)) {
                 Some((left, right)) => {
                     (left.is_local == right.is_local).then(|| left.instant.cmp(&right.instant))

@@ -31,3 +31,14 @@ impl Time {
         Some(Self { instant, is_local: parts[1] == b"Z" })
     }
 }
+
+/// Whether two texts, if they are times, have the same separator, precision and offset. Such times
+/// sort as their bytes do, so the usual pair of rows needs no parsing.
+pub(super) fn have_same_form(left: &[u8], right: &[u8]) -> bool {
+    fn separator_and_offset(text: &[u8]) -> Option<(u8, &[u8])> {
+        let after_seconds = text.get("2026-01-01T00:00:00".len()..)?;
+        let fraction = after_seconds.iter().take_while(|&&it| it == b'.' || it.is_ascii_digit());
+        Some((text["2026-01-01".len()], &after_seconds[fraction.count()..]))
+    }
+    left.len() == right.len() && separator_and_offset(left) == separator_and_offset(right)
+}
