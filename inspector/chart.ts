@@ -16,7 +16,7 @@ export function showChart(view: HTMLElement, bars: Bar[], onPick: (part: number)
     button.tabIndex = index === 0 ? 0 : -1;
     button.onclick = () => {
       makeTabStop(button);
-      onPick(bar.first);
+      onPick(bar.faulty ?? bar.first);
     };
     return button;
   });
@@ -39,14 +39,14 @@ function drawBar({ first, count, raw, wire, faulty }: Bar, tallest: number): HTM
   const number = first < 9999 ? String(first + 1) : `${Math.round(first / 1000)}k`;
   const button = element(
     "button",
-    faulty ? "faulty" : "",
+    faulty === null ? "" : "faulty",
     column,
     " ",
     element("span", "tick", number),
   );
   const parts = count > 1 ? `Parts ${grouped(first + 1)} to` : "Part";
   const sizes = `${size(raw)} raw, ${size(wire)} on the wire, ratio ${ratio}`;
-  button.title = `${parts} ${grouped(first + count)}: ${sizes}${faulty ? ", faulty" : ""}`;
+  button.title = `${parts} ${grouped(first + count)}: ${sizes}${faulty === null ? "" : ", faulty"}`;
   // Voice control goes by what is on the screen, so the name starts with that.
   button.ariaLabel = `${ratio} ${number}, ${button.title}`;
   return button;

@@ -57,8 +57,8 @@ function veniceRecord(guid, sequence = 0) {
   const time = "80b0d8c3986801";
   const [key, value] =
     sequence === 0
-      ? [`02${guid}0000000000000000`, `170e04${guid}0000${time}060400`]
-      : ["000c757365722d37", `170e00${guid}000${sequence * 2}${time}000a68656c6c6f`];
+      ? [`02${guid}0000000000000000`, `170e04${guid}0000${time}06040004020000`]
+      : ["000c757365722d37", `170e00${guid}000${sequence * 2}${time}000a68656c6c6f02010000`];
   return [key, value].map((digits) => Buffer.from(digits, "hex").toString("latin1"));
 }
 

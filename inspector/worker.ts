@@ -13,7 +13,8 @@ export interface Bar {
   count: number;
   wire: number;
   raw: number;
-  faulty: boolean;
+  /** The index of the first part that has an error. */
+  faulty: number | null;
 }
 
 export type Calls = typeof calls;

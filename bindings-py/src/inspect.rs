@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 #[pymodule(submodule, module = "tightwire._native")]
 pub mod inspect {
     use pyo3::prelude::*;
-    use tightwire::inspect::Options;
+    use tightwire::inspect::{Inspection, Options};
 
     use crate::arguments::{Bytes, Int};
     use crate::error::Result;
@@ -18,6 +18,7 @@ pub mod inspect {
         max_output: Int,
         max_nodes: Int,
         reader_version: Option<Int>,
+        value: Option<Int>,
     ) -> Result<String> {
         let options = Options {
             spelling: spelling.map(str::parse).transpose()?,
@@ -25,7 +26,13 @@ pub mod inspect {
             max_nodes: max_nodes.named("max_nodes")?,
             reader_version: reader_version.map(|it| it.named("reader_version")).transpose()?,
         };
+        let value = value.map(|it| it.named("value")).transpose()?;
+        let report = || {
+            let mut inspection = Inspection::new((&data[..]).into(), &options)?;
+            value.map_or(Ok(()), |value| inspection.select(value))?;
+            tightwire::Result::Ok(inspection.report(options.max_nodes).to_json())
+        };
         // Even a short input may hold much, or need a search for a flipped bit.
-        Ok(py.detach(|| tightwire::inspect::inspect(&data, &options).map(|it| it.to_json()))?)
+        Ok(py.detach(report)?)
     }
 }

@@ -7,12 +7,19 @@ import zlib
 import pytest
 
 import tightwire
-from support import pastes, plain_blocks, vectors, venice
+from support import pastes, plain_blocks, vectors, venice, venice_envelopes
 from tightwire import inspect
 
 
 def codes(report):
     return [finding["code"] for finding in report["findings"]]
+
+
+def about_body(data, **options):
+    """The report, less what it says of the text around the body."""
+    report = inspect(data, **options)
+    assert len(report.pop("values")) == 1
+    return report | {"unexamined": None}
 
 
 def mysql_value(text):
@@ -27,13 +34,13 @@ def rows(seed):
 
 
 def bodies(seed):
-    """Sound and broken bodies of each binary format."""
+    """Valid and faulty bodies of each binary format."""
     blocks, value = plain_blocks.compress(rows(seed), 200), mysql_value(rows(seed))
     yield from (blocks, plain_blocks.swap_halves(blocks), blocks[:-2].rstrip())
     yield b"SELECT 1\n" + blocks
     yield from (value, value[:-6].rstrip(), value[4:], gzip.compress(blocks, mtime=0))
-    yield venice.encode(14, "put", 0, seed)[1]
-    yield from venice.heartbeat(14)
+    yield venice_envelopes.put(seed)[1]
+    yield from venice_envelopes.heartbeat()
 
 
 @vectors.each("inspect", "reports")
@@ -54,10 +61,10 @@ def test_a_paste_gives_the_report_of_its_bytes_however_it_was_saved(printer):
     for seed in range(12):
         for body in bodies(seed):
             spelling, text = pastes.TEXT_PRINTERS[printer](body)
-            expected = inspect(body) | {"spelling": spelling}
+            expected = about_body(body) | {"spelling": spelling}
             for saver, save in pastes.SAVERS.items():
-                assert inspect(save(text)) == expected, (saver, text)
-            assert inspect(text, spelling=spelling) == expected, text
+                assert about_body(save(text)) == expected, (saver, text)
+            assert about_body(text, spelling=spelling) == expected, text
 
 
 @pytest.mark.parametrize("printer", pastes.BINARY_PRINTERS)
@@ -65,7 +72,7 @@ def test_a_literal_that_is_not_text_gives_the_report_of_its_bytes(printer):
     for seed in range(40):
         for body in bodies(seed):
             printed = pastes.BINARY_PRINTERS[printer](body)
-            assert inspect(printed) | {"spelling": "raw"} == inspect(body), printed
+            assert about_body(printed) | {"spelling": "raw"} == about_body(body), printed
 
 
 @pytest.mark.parametrize("printer", pastes.BINARY_PRINTERS)
@@ -75,7 +82,7 @@ def test_a_quote_before_a_later_block_is_data(printer, prefix, end):
     for seed in range(20):
         body = prefix + plain_blocks.compress(b"%d%s" % (seed, end)) + plain_blocks.compress(b"z")
         printed = pastes.BINARY_PRINTERS[printer](body)
-        assert inspect(printed) | {"spelling": "raw"} == inspect(body), printed
+        assert about_body(printed) | {"spelling": "raw"} == about_body(body), printed
 
 
 def test_the_end_of_a_checksum_is_not_taken_for_the_method():
@@ -83,14 +90,6 @@ def test_the_end_of_a_checksum_is_not_taken_for_the_method():
     for block in (block for block in blocks if block[14] == plain_blocks.LZ4):
         assert codes(inspect(repr(block))) == []
         assert codes(inspect(b"SELECT 1\n" + block + b"\n")) == ["PLAIN_PREFIX", "TRAILING_BYTES"]
-
-
-@pytest.mark.parametrize("row", ["{}\n", "| 0x{} |\n", "INSERT INTO t VALUES (x'{}');\n"])
-def test_a_sound_row_does_not_hide_a_broken_one(row):
-    value = mysql_value(rows(1))
-    for pair in ((value, value[:-5]), (value[:-5], value)):
-        text = "pos\n" + "".join(row.format(each.hex()) for each in pair)
-        assert codes(inspect(text)) == ["SEVERAL_VALUES"]
 
 
 def test_a_dump_that_is_not_hex_is_not_called_incomplete():
@@ -105,7 +104,7 @@ def test_a_dump_may_end_its_lines_with_carriage_returns():
 
 
 def test_kafka_offsets_are_strings():
-    key, value = venice.encode(14, "put", 0, 1)
+    key, value = venice_envelopes.put()
     offset, topic = (1 << 62) + 1, "offset"
     dump = venice.kcat_line(topic, 3, offset, key, value)
     report = inspect(dump + venice.kcat_line(topic, 3, offset + 1, key, b"not Venice"))
@@ -119,7 +118,7 @@ def test_kafka_offsets_are_strings():
 
 
 @pytest.mark.parametrize("printer", pastes.TEXT_PRINTERS)
-def test_half_a_paste_is_never_sound(printer):
+def test_half_a_paste_is_never_valid(printer):
     for seed in range(12):
         for body in (plain_blocks.compress(rows(seed)), mysql_value(rows(seed))):
             _, text = pastes.TEXT_PRINTERS[printer](body)

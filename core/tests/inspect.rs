@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use serde_json::Value;
 use tightwire::clickhouse::{self, CompressOptions, Method};
 use tightwire::inspect::{Code, Format, Inspection, MAX_INPUT, Node, Options, Report};
-use tightwire::inspect::{inspect, read_paste};
+use tightwire::inspect::{inspect, read_paste, read_values};
 use tightwire::{ErrorCode, mysql};
 
 const ROWS: &[u8] = b"1\tsignup\tNZ\n2\tsignup\tNZ\n3\tsignup\tNZ\n4\tclick\tPT\n5\tclick\tPT\n";
@@ -67,11 +67,21 @@ fn golden_pastes() {
         let found = report(&input);
         let names: Value = codes(&found).into_iter().map(Code::as_str).collect();
         assert_eq!((&found.spelling.into(), &names), (&case["spelling"], &case["codes"]), "{case}");
-        assert_eq!(read_paste(&input, None).err().as_ref(), found.findings.first(), "{case}");
+        let refusal = read_paste(&input, None).err().map(|finding| finding.code);
+        assert_eq!(refusal.as_ref(), codes(&found).first(), "{case}");
         if case.get("content").is_some() {
             common::assert_bytes(&content(&input), &case, "content");
         }
     }
+}
+
+#[test]
+fn each_row_of_a_table_is_a_value() {
+    let values = read_values(b"id\tpos\n1\tMariaDB/0-1-5\n2\tNULL\n3\tjunk\n", None);
+    let bytes: Vec<_> = values.iter().map(|value| value.bytes.as_deref().unwrap()).collect();
+    assert_eq!(bytes, [&b"MariaDB/0-1-5"[..], b"", b"junk"]);
+    assert_eq!((&*values[2].label, &*values[2].column), ("id=3", "pos"));
+    assert_eq!(values[2].cells, [("id".into(), "3".into())]);
 }
 
 #[test]

@@ -84,7 +84,7 @@ test("a long paste works anywhere on the page, and stays out of the text box", a
   const page = await open(t);
   await page.click("h1");
   await paste(page, BODY.toString("hex").repeat(400));
-  await sees(page, "#sentence", "is sound: 1,200 blocks");
+  await sees(page, "#sentence", "is valid: 1,200 blocks");
   assert.equal(await page.inputValue("#paste"), "");
 });
 
@@ -96,7 +96,7 @@ test("a dropped file is read as bytes", async (t) => {
     return transfer;
   }, Array.from(BODY));
   await page.dispatchEvent("h1", "drop", { dataTransfer });
-  await sees(page, "#sentence", "is sound: 3 blocks of LZ4");
+  await sees(page, "#sentence", "is valid: 3 blocks of LZ4");
   await sees(page, "#status", "reply.bin");
   await sees(page, "#preview", "59\tpage 3");
 });
@@ -166,7 +166,7 @@ test("markup stays text, in content, findings, fields and the audit", async (t) 
   const record = { topic: markup, partition: 0, offset: 0, key: markup, payload: markup };
   const places = [
     [clickhouse.compressSync(`${markup}\x1b\u202e`), "#preview", `${markup}\\x1b\\u202e`],
-    [`Code: 1. DB::Exception: ${markup} (version 25.8.1.1)\n`, "#sentence", markup],
+    [`Code: 1. DB::Exception: ${markup} (version 25.8.1.1)\n`, "#findings", markup],
     [`FilePos/${markup}:4`, "#tree", "<img src=x"],
     [JSON.stringify(record), "#audit-rows", markup],
   ];
@@ -265,5 +265,5 @@ test("work can be cancelled, and a file past the limit is refused", async (t) =>
   await page.setInputFiles("#file", path);
   await sees(page, "#sentence", "the limit is 1.0 GiB");
   await pick(page, BODY);
-  await sees(page, "#sentence", "is sound");
+  await sees(page, "#sentence", "is valid");
 });

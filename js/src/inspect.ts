@@ -10,12 +10,14 @@ export type Spelling =
 export interface InspectOptions {
   /** The default is to detect it. */
   spelling?: Spelling | null | undefined;
-  /** The most content to decode from one block, value or gzip layer. The default is 1 GiB. */
+  /** The most content to decode from one block, value or compressed layer. The default is 1 GiB. */
   maxOutput?: number | undefined;
   /** The most blocks or records to list. All are examined. The default is 10,000. */
   maxNodes?: number | undefined;
   /** The reader that a kcat dump is audited for. The default is one version behind the dump. */
   readerVersion?: number | undefined;
+  /** Of several values, the one to describe, from 1. The default is the first faulty one. */
+  value?: number | undefined;
 }
 
 /** One mistake, where it is, and its fix. */
@@ -42,14 +44,38 @@ export interface ReportContent {
   complete: boolean;
   encoding: "text" | "hex";
   preview: string;
+  holes: ReportHole[];
 }
 
-/** The same JSON as `tightwire inspect --json` prints. */
+/** A stretch of the content that is missing, or that no checksum vouches for. */
+export interface ReportHole {
+  kind: "missing" | "unverified";
+  /** Its first and last block, counted from 1. */
+  blocks: [first: number, last: number] | null;
+  range: [start: number, end: number];
+  message: string;
+}
+
+/** One value of the input. */
+export interface ReportValue {
+  /** Whose value it is: the other cells of its row, or its place. */
+  label: string;
+  format: Report["format"];
+  ok: boolean;
+  verdict: string;
+  findings: Finding[];
+  content: ReportContent | null;
+}
+
+/**
+ * The same JSON as `tightwire inspect --json` prints. `ok`, `values` and `unexamined` cover the
+ * whole input, and the other keys describe one of its values.
+ */
 export interface Report {
   version: number;
   format: "clickhouse" | "mysql" | "vitess-position" | "venice" | "unknown";
   spelling: Spelling;
-  /** Whether no finding is an error. */
+  /** Whether no finding, of any value, is an error. */
   ok: boolean;
   verdict: string;
   evidence: string;
@@ -61,6 +87,11 @@ export interface Report {
   nodes: ReportNode[];
   /** How many parts there are past `maxNodes`. */
   omitted: number;
+  /** The number of the value that is described, counted from 1. */
+  value: number;
+  values: ReportValue[];
+  /** The text that belongs to no value: its length, and the line on which it starts. */
+  unexamined: { size: number; line: number } | null;
 }
 
 /**
@@ -68,6 +99,12 @@ export interface Report {
  * as hex, an SQL literal or a client's table. Bad data gives findings, and does not throw.
  */
 export function inspect(data: Input, options?: InspectOptions): Report {
-  const chosen = toOptions(options, ["spelling", "maxOutput", "maxNodes", "readerVersion"]);
+  const chosen = toOptions(options, [
+    "spelling",
+    "maxOutput",
+    "maxNodes",
+    "readerVersion",
+    "value",
+  ]);
   return JSON.parse(call("inspect.inspect", { ...chosen, data: toBytes(data) })) as Report;
 }

@@ -40,7 +40,21 @@ def test_extract_recovers_what_it_can_and_says_so():
     assert done.stderr.startswith(b"HALVES_SWAPPED: Block 1")
     done = cli("inspect", "--extract", input=BODY[:-1])
     assert (done.returncode, done.stdout) == (1, ROWS[:2_600_000])
+    assert b"Block 27 is missing at byte 2,600,000 of the content." in done.stderr
     assert done.stderr.endswith(b"only 2600000 bytes could be decoded\n")
+
+
+def test_values_are_listed_and_one_can_be_extracted():
+    first, second = (plain_blocks.compress(text).hex() for text in (b"first", b"second"))
+    table = f"id\tbody\n1\t{first}\n2\t{second[:-4]}\n".encode()
+    done = cli("inspect", input=table)
+    assert done.returncode == 1
+    assert done.stdout.startswith(
+        b"The input holds 2 values, 1 of them faulty.\n   1  ok      id=1\n"
+    )
+    done = cli("inspect", "--extract", "--value", "1", input=table)
+    assert (done.returncode, done.stdout) == (0, b"first")
+    assert cli("inspect", "--value", "3", input=table).returncode == 2
 
 
 def test_extract_makes_no_file_when_there_is_no_content(tmp_path):

@@ -4,7 +4,7 @@ PAGE = "docs/inspector.md"
 
 
 def test_the_command_prints_what_the_manual_shows(tmp_path):
-    assert [run_examples(PAGE, "sh", tmp_path)] == examples(PAGE, "text")
+    assert run_examples(PAGE, "sh", tmp_path) == "".join(examples(PAGE, "text"))
 
 
 def test_python_example(tmp_path):

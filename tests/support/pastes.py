@@ -19,14 +19,16 @@ def _octal(data):
     return "".join(plain.get(byte, f"\\{byte:03o}") for byte in data)
 
 
-def table(**columns):
-    widths = [max(len(name), len(value)) for name, value in columns.items()]
+def table_of(names, rows):
+    rows = [[str(cell) for cell in row] for row in [names, *rows]]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rule = "+" + "+".join("-" * (width + 2) for width in widths) + "+\n"
+    heading, *lines = ("| " + " | ".join(map(str.ljust, row, widths)) + " |\n" for row in rows)
+    return rule + heading + rule + "".join(lines) + rule
 
-    def row(cells):
-        return "| " + " | ".join(map(str.ljust, cells, widths)) + " |\n"
 
-    return f"{rule}{row(columns)}{rule}{row(columns.values())}{rule}1 row in set (0.00 sec)\n"
+def table(**columns):
+    return table_of(columns, [columns.values()]) + "1 row in set (0.00 sec)\n"
 
 
 def dump(data, line_format, group=1):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 Spelling = Literal[
     "raw", "hex", "base64", "decimal", "escaped", "sql", "hexdump", "hexdump-swapped"
 ]
+Format = Literal["clickhouse", "mysql", "vitess-position", "venice", "unknown"]
 
 
 class Finding(TypedDict):
@@ -30,16 +31,38 @@ class Node(TypedDict):
     children: list[Node]
 
 
+class Hole(TypedDict):
+    kind: Literal["missing", "unverified"]
+    blocks: list[int] | None
+    range: list[int]
+    message: str
+
+
 class Content(TypedDict):
     size: int
     complete: bool
     encoding: Literal["text", "hex"]
     preview: str
+    holes: list[Hole]
+
+
+class Value(TypedDict):
+    label: str
+    format: Format
+    ok: bool
+    verdict: str
+    findings: list[Finding]
+    content: Content | None
+
+
+class Unexamined(TypedDict):
+    size: int
+    line: int
 
 
 class Report(TypedDict):
     version: int
-    format: Literal["clickhouse", "mysql", "vitess-position", "venice", "unknown"]
+    format: Format
     spelling: Spelling
     ok: bool
     verdict: str
@@ -50,6 +73,9 @@ class Report(TypedDict):
     audit: dict[str, Any] | None
     nodes: list[Node]
     omitted: int
+    value: int
+    values: list[Value]
+    unexamined: Unexamined | None
 
 
 def inspect(
@@ -59,13 +85,17 @@ def inspect(
     max_output: int = 1 << 30,
     max_nodes: int = 10_000,
     reader_version: int | None = None,
+    value: int | None = None,
 ) -> Report:
     """Say what a body is and what is wrong with it.
 
     `data` is the body itself or a paste of it, such as hex, an SQL literal or a client's table.
-    Bad data gives findings, not an exception.
+    Bad data gives findings, not an exception. If the input holds several values, `values` lists
+    them, and the other keys describe number `value` (from 1), or else the first faulty one.
     """
     if isinstance(data, str):
         data = data.encode(errors="surrogateescape")
-    report: Report = json.loads(report_json(data, spelling, max_output, max_nodes, reader_version))
+    report: Report = json.loads(
+        report_json(data, spelling, max_output, max_nodes, reader_version, value)
+    )
     return report

@@ -24,10 +24,13 @@ pub struct Args {
     /// Write the decompressed content, or as much of it as can be recovered
     #[arg(long)]
     extract: bool,
+    /// Of several values, the one to describe or extract, from 1 [default: the first faulty one]
+    #[arg(long, value_name = "N")]
+    value: Option<usize>,
     /// raw, hex, base64, decimal, escaped, sql, hexdump or hexdump-swapped [default: detect]
     #[arg(long)]
     spelling: Option<Spelling>,
-    /// The most content to decode from one block, value or gzip layer
+    /// The most content to decode from one block, value or compressed layer
     #[arg(long, default_value = "1G", value_name = "SIZE", value_parser = size::parse)]
     max_output: usize,
     /// The most blocks or records to list [default: 10, or 10000 with --json]
@@ -39,7 +42,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
-    let Args { files, json, extract, spelling, max_output, max_nodes, reader_version } = args;
+    let Args { files, json, extract, value, spelling, max_output, max_nodes, reader_version } =
+        args;
     let max_nodes = max_nodes.unwrap_or(if json { DEFAULT_MAX_NODES } else { MAX_NODES_IN_TEXT });
     if let Some(metadata) = files.file.as_ref().and_then(|path| path.metadata().ok()) {
         Inspection::check_len(metadata.len())?;
@@ -47,17 +51,28 @@ pub fn run(args: Args) -> Result {
     let (input, mut output) = files.open()?;
     let bytes = input.read_all(MAX_INPUT as u64)?;
     let options = Options { spelling, max_output, max_nodes, reader_version };
-    let inspection = Inspection::new(bytes.into(), &options)?;
+    let mut inspection = Inspection::new(bytes.into(), &options)?;
+    if let Some(value) = value {
+        inspection.select(value)?;
+    }
     let report = inspection.report(if extract { 0 } else { max_nodes });
 
     if extract {
-        return write_content(&inspection, &report, output);
+        if let (None, count @ 2..) = (value, report.values.len()) {
+            terminal::note(&format!(
+                "Writing value {} of {count}. Choose with --value N.",
+                report.value
+            ));
+        }
+        write_content(&inspection, &report, output)?;
+        // A value that was asked for by number is judged on its own.
+        return outcome(value.map_or(report.ok, |number| report.values[number - 1].ok));
     }
     let text =
         if json { inert_json(&report) } else { terminal::escape(text::render(&report).as_bytes()) };
     output.write_all(text.as_bytes())?;
     output.commit()?;
-    outcome(&report)
+    outcome(report.ok)
 }
 
 fn write_content(inspection: &Inspection<'_>, report: &Report, mut output: Output) -> Result {
@@ -68,6 +83,7 @@ fn write_content(inspection: &Inspection<'_>, report: &Report, mut output: Outpu
         }
         return Err(Failure::BadData("there is no content that can be decoded".to_owned()));
     };
+    content.holes.iter().for_each(|hole| terminal::note(&hole.message));
     let (mut cursor, mut batch) = (Some(0), Vec::new());
     while let Some(from) = cursor {
         batch.clear();
@@ -78,7 +94,7 @@ fn write_content(inspection: &Inspection<'_>, report: &Report, mut output: Outpu
     if !content.complete {
         return Err(Failure::BadData(format!("only {} bytes could be decoded", content.size)));
     }
-    outcome(report)
+    Ok(())
 }
 
 /// JSON lets some characters through that steer a terminal, and a pipe may well end in one.
@@ -95,6 +111,6 @@ fn inert_json(report: &Report) -> String {
     json + "\n"
 }
 
-fn outcome(report: &Report) -> Result {
-    if report.ok { Ok(()) } else { Err(Failure::BadData("the input has errors".to_owned())) }
+fn outcome(is_ok: bool) -> Result {
+    if is_ok { Ok(()) } else { Err(Failure::BadData("the input has errors".to_owned())) }
 }

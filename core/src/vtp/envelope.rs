@@ -1,6 +1,6 @@
 //! The leading fields of a `KafkaMessageEnvelope`, which can be read without its schema.
 
-use super::field::{Field, FieldReader, corrupt};
+use super::field::{Field, FieldReader, corrupt, names};
 use super::key::{Key, read_guid, read_key};
 use crate::{Error, ErrorCode, Result};
 
@@ -9,7 +9,7 @@ const MAGIC: u8 = 0x17;
 const LATEST_VERSION: u8 = 14;
 
 const MESSAGE_TYPES: &[&str] = &["PUT", "DELETE", "CONTROL", "UPDATE", "GLOBAL_RT_DIV"];
-const CONTROL_TYPES: &[&str] = &[
+pub(super) const CONTROL_TYPES: &[&str] = &[
     "START_OF_PUSH",
     "END_OF_PUSH",
     "START_OF_SEGMENT",
@@ -50,6 +50,10 @@ pub struct Envelope {
 /// Reads the leading fields of a record. Kafka allows a null key or value, which Venice does not.
 ///
 /// An error's offset counts from the start of the key or the value, whichever its message names.
+///
+/// # Errors
+///
+/// `TRUNCATED` if the key or the value ends early, and `CORRUPT` if one is null or not Venice's.
 pub fn peek(key: Option<&[u8]>, value: Option<&[u8]>) -> Result<Envelope> {
     let null = |part| {
         Error::new(ErrorCode::Corrupt, format_args!("expected a Venice {part}, found a null one"))
@@ -61,24 +65,51 @@ pub fn peek(key: Option<&[u8]>, value: Option<&[u8]>) -> Result<Envelope> {
     Ok(Envelope { has_control_key: is_control, is_heartbeat, is_dol_stamp, ..envelope })
 }
 
-/// Reads a value alone, so the key's flags are false. `observer` sees each field before a fault.
+/// Reads the leading fields of a value. `observer` sees each field that comes before a fault.
+///
+/// Without the key, the envelope's three flags are false.
+///
+/// # Errors
+///
+/// `TRUNCATED` if the value ends early, and `CORRUPT` if it is not Venice's.
 pub fn read_value(value: &[u8], observer: &mut dyn FnMut(Field)) -> Result<Envelope> {
     let mut fields = FieldReader::new("value", value, observer);
-    let version = read_version(&mut fields)?;
-    let envelope = Envelope {
+    let (envelope, _) = read_leading_fields(&mut fields)?;
+    fields.rest("rest");
+    Ok(envelope)
+}
+
+/// The kinds of payload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Branch {
+    Put,
+    Update,
+    Delete,
+    ControlMessage,
+}
+
+/// Reads up to the payload's own fields. The branch is unknown in versions after 14.
+pub(super) fn read_leading_fields(
+    fields: &mut FieldReader<'_>,
+) -> Result<(Envelope, Option<Branch>)> {
+    let version = read_version(fields)?;
+    let mut envelope = Envelope {
         version,
-        message_type: fields.int("message type", MESSAGE_TYPES)?,
-        guid: read_guid(&mut fields)?,
+        message_type: fields.int(names::MESSAGE_TYPE, MESSAGE_TYPES)?,
+        guid: read_guid(fields)?,
         segment: fields.int("segment", &[])?,
-        sequence: fields.int("sequence", &[])?,
-        timestamp: fields.long("timestamp")?,
-        control_type: read_control_type(&mut fields, version)?,
+        sequence: fields.int(names::SEQUENCE, &[])?,
+        timestamp: fields.long(names::TIMESTAMP)?,
+        control_type: None,
         has_control_key: false,
         is_heartbeat: false,
         is_dol_stamp: false,
     };
-    fields.rest("rest");
-    Ok(envelope)
+    let branch = read_branch(fields, version)?;
+    if branch == Some(Branch::ControlMessage) {
+        envelope.control_type = Some(fields.int(names::CONTROL_TYPE, CONTROL_TYPES)?);
+    }
+    Ok((envelope, branch))
 }
 
 fn read_version(fields: &mut FieldReader<'_>) -> Result<u8> {
@@ -89,17 +120,17 @@ fn read_version(fields: &mut FieldReader<'_>) -> Result<u8> {
         return Err(corrupt(0, message));
     }
     fields.accept("magic byte", 1, Some(magic.into()), None);
-    let [version] = fields.look("protocol version")?;
+    let [version] = fields.look(names::VERSION)?;
     if version == 0 {
         let message =
             format_args!("expected the value's protocol version to be 1 or more, found 0");
         return Err(corrupt(1, message));
     }
-    fields.accept("protocol version", 1, Some(version.into()), None);
+    fields.accept(names::VERSION, 1, Some(version.into()), None);
     Ok(version)
 }
 
-fn read_control_type(fields: &mut FieldReader<'_>, version: u8) -> Result<Option<i32>> {
+fn read_branch(fields: &mut FieldReader<'_>, version: u8) -> Result<Option<Branch>> {
     let skipped: &[&str] = match version {
         ..=6 => &[],
         7..=8 => &["upstream offset"],
@@ -111,19 +142,12 @@ fn read_control_type(fields: &mut FieldReader<'_>, version: u8) -> Result<Option
     for name in skipped {
         fields.long(name)?;
     }
-    let branches: &[&str] = match version {
-        ..=6 => &["Put", "Delete", "ControlMessage"],
-        _ => &["Put", "Update", "Delete", "ControlMessage"],
+    use Branch::{ControlMessage, Delete, Put, Update};
+    let (branches, names): (&[Branch], &[&str]) = match version {
+        ..=6 => (&[Put, Delete, ControlMessage], &["Put", "Delete", "ControlMessage"]),
+        _ => {
+            (&[Put, Update, Delete, ControlMessage], &["Put", "Update", "Delete", "ControlMessage"])
+        }
     };
-    let (start, control) = (fields.position(), branches.len() as i32 - 1);
-    match fields.int("payload branch", branches)? {
-        branch if branch == control => fields.int("control type", CONTROL_TYPES).map(Some),
-        branch if (0..control).contains(&branch) => Ok(None),
-        branch => Err(corrupt(
-            start,
-            format_args!(
-                "expected the value's payload branch to be 0 to {control}, found {branch}"
-            ),
-        )),
-    }
+    Ok(Some(branches[fields.choice("payload branch", names)?]))
 }

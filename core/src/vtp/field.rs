@@ -17,6 +17,21 @@ pub struct Field {
     pub meaning: Option<&'static str>,
 }
 
+/// The names of the fields that other code looks for.
+pub(crate) mod names {
+    pub const KEY_TYPE: &str = "type";
+    pub const VERSION: &str = "protocol version";
+    pub const MESSAGE_TYPE: &str = "message type";
+    pub const GUID: &str = "producer GUID";
+    pub const SEQUENCE: &str = "sequence";
+    pub const TIMESTAMP: &str = "timestamp";
+    pub const CONTROL_TYPE: &str = "control type";
+    #[cfg(feature = "inspect")]
+    pub const PUT_VALUE: &str = "put value";
+    #[cfg(feature = "inspect")]
+    pub const UPDATE_VALUE: &str = "update value";
+}
+
 pub(super) struct FieldReader<'a> {
     /// `key` or `value`, for messages.
     part: &'static str,
@@ -67,6 +82,37 @@ impl<'a> FieldReader<'a> {
         Ok(number as i32)
     }
 
+    /// The index of an Avro union, whose branches are called `branches`.
+    pub fn choice(&mut self, name: &'static str, branches: &[&'static str]) -> Result<usize> {
+        let (start, part, last) = (self.position, self.part, branches.len() - 1);
+        let found = self.int(name, branches)?;
+        usize::try_from(found).ok().filter(|&index| index <= last).ok_or_else(|| {
+            corrupt(
+                start,
+                format_args!("expected the {part}'s {name} to be 0 to {last}, found {found}"),
+            )
+        })
+    }
+
+    /// The length or count before the field `name`. The observer does not see it.
+    #[cfg(feature = "inspect")]
+    pub fn length(&mut self, name: &str) -> Result<i64> {
+        let (number, len) = self.look_varint(name, i64::BITS)?;
+        self.position += len;
+        Ok(number)
+    }
+
+    /// A field of `len` bytes.
+    #[cfg(feature = "inspect")]
+    pub fn take(&mut self, name: &'static str, len: u64) -> Result<()> {
+        let len = usize::try_from(len).unwrap_or(usize::MAX);
+        if len > self.bytes.len() - self.position {
+            return Err(self.cut(name, len));
+        }
+        self.accept(name, len, None, None);
+        Ok(())
+    }
+
     /// An Avro `long`.
     pub fn long(&mut self, name: &'static str) -> Result<i64> {
         let (number, len) = self.look_varint(name, i64::BITS)?;
@@ -94,7 +140,8 @@ impl<'a> FieldReader<'a> {
 
     #[cold]
     fn cut(&self, name: &str, needed: usize) -> Error {
-        let (part, expected, found) = (self.part, self.position + needed, self.bytes.len());
+        let (part, expected, found) =
+            (self.part, self.position.saturating_add(needed), self.bytes.len());
         let message = format_args!(
             "the {part} is cut at its {name}: expected a length of at least {expected}, found {found}"
         );

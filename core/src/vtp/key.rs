@@ -1,6 +1,6 @@
 //! A record's key: a type byte, then the user's key or the producer's position.
 
-use super::field::{Field, FieldReader, corrupt};
+use super::field::{Field, FieldReader, corrupt, names};
 use crate::Result;
 
 const CONTROL: u8 = 0x02;
@@ -10,7 +10,7 @@ const DOL_STAMP_GUID: u128 = 0x4a5ead6e_f3a932f0_864e3b7c_324c9275;
 /// What a key says about its record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Key {
-    /// Only then does a reader look at the `vtp` header.
+    /// It is a control message's key. Only then does a reader look at the `vtp` header.
     pub is_control: bool,
     /// It has the GUID that all heartbeats share.
     pub is_heartbeat: bool,
@@ -19,9 +19,13 @@ pub struct Key {
 }
 
 /// Reads a key. `observer` sees each field that comes before a fault.
+///
+/// # Errors
+///
+/// `TRUNCATED` if the key ends early, and `CORRUPT` if its type is unknown.
 pub fn read_key(key: &[u8], observer: &mut dyn FnMut(Field)) -> Result<Key> {
     let mut fields = FieldReader::new("key", key, observer);
-    let [kind] = fields.look("type")?;
+    let [kind] = fields.look(names::KEY_TYPE)?;
     let meaning = match kind {
         0x00 => "PUT or DELETE",
         CONTROL => "CONTROL",
@@ -33,13 +37,13 @@ pub fn read_key(key: &[u8], observer: &mut dyn FnMut(Field)) -> Result<Key> {
             return Err(corrupt(0, message));
         }
     };
-    fields.accept("type", 1, Some(kind.into()), Some(meaning));
+    fields.accept(names::KEY_TYPE, 1, Some(kind.into()), Some(meaning));
     if kind != CONTROL {
         fields.rest("user key");
         return Ok(Key::default());
     }
     let guid = u128::from_be_bytes(read_guid(&mut fields)?);
-    for name in ["segment", "sequence"] {
+    for name in ["segment", names::SEQUENCE] {
         let number = i32::from_be_bytes(fields.look(name)?);
         fields.accept(name, 4, Some(number.into()), None);
     }
@@ -52,12 +56,12 @@ pub fn read_key(key: &[u8], observer: &mut dyn FnMut(Field)) -> Result<Key> {
 }
 
 pub(super) fn read_guid(fields: &mut FieldReader<'_>) -> Result<[u8; 16]> {
-    let guid = fields.look("producer GUID")?;
+    let guid = fields.look(names::GUID)?;
     let meaning = match u128::from_be_bytes(guid) {
         HEARTBEAT_GUID => Some("heartbeat"),
         DOL_STAMP_GUID => Some("DoL stamp"),
         _ => None,
     };
-    fields.accept("producer GUID", guid.len(), None, meaning);
+    fields.accept(names::GUID, guid.len(), None, meaning);
     Ok(guid)
 }

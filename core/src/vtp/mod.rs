@@ -7,12 +7,14 @@
 mod audit;
 mod cache;
 mod envelope;
-mod field;
+pub(crate) mod field;
 mod header;
 mod json;
 mod kcat;
-mod key;
+pub(crate) mod key;
 mod mode;
+#[cfg(feature = "inspect")]
+pub(crate) mod payload;
 mod schema;
 
 pub use audit::{

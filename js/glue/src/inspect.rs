@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::mem;
 use core::ops::Range;
 
-use tightwire::inspect::{DEFAULT_MAX_NODES, Inspection, Options, inspect};
+use tightwire::inspect::{DEFAULT_MAX_NODES, Inspection, Options};
 use tightwire::{DEFAULT_MAX_OUTPUT, Error, Result, buffer};
 
 use crate::{Operations, Value, record, state};
@@ -17,7 +17,14 @@ struct Session {
 }
 
 pub const OPERATIONS: Operations = &[
-    ("inspect", |args| Ok(inspect(args.get("data")?, &options(args)?)?.to_json().into())),
+    ("inspect", |args| {
+        let options = options(args)?;
+        let mut inspection = Inspection::new(args.get::<&[u8]>("data")?.into(), &options)?;
+        if let Some(value) = args.get("value")? {
+            inspection.select(value)?;
+        }
+        Ok(inspection.report(options.max_nodes).to_json().into())
+    }),
     ("Session.new", |args| {
         let (mut session, size) = (Session::default(), args.get::<u64>("size")?);
         Inspection::check_len(size)?;
@@ -34,6 +41,11 @@ pub const OPERATIONS: Operations = &[
             let input = mem::take(&mut session.input).into();
             session.inspection = Some(Inspection::new(input, &options(args)?)?);
             Ok(())
+        })
+    }),
+    ("Session.select", |args| {
+        state::with(args, |session: &mut Session| {
+            session.inspection.as_mut().ok_or_else(unexamined)?.select(args.get("value")?)
         })
     }),
     ("Session.report", |args| {
@@ -56,15 +68,18 @@ pub const OPERATIONS: Operations = &[
     }),
 ];
 
-/// Puts a question to the inspection that a session holds.
+/// Calls `question` with the inspection that a session holds.
 fn examined<'a>(
     args: &'a Value<'a>,
     question: impl FnOnce(&Inspection<'_>) -> Result<Value<'a>>,
 ) -> Result<Value<'a>> {
-    state::with(args, |session: &mut Session| match &session.inspection {
-        Some(inspection) => question(inspection),
-        None => Err(Error::invalid_argument("nothing has been examined")),
+    state::with(args, |session: &mut Session| {
+        question(session.inspection.as_ref().ok_or_else(unexamined)?)
     })
+}
+
+fn unexamined() -> Error {
+    Error::invalid_argument("nothing has been examined")
 }
 
 fn range<'a>(args: &'a Value<'a>) -> Result<Range<usize>> {

@@ -9,6 +9,7 @@ export interface InspectOperations {
   "inspect.Session.new"(args: { size: number }): Handle;
   "inspect.Session.append"(args: { chunk: Uint8Array }): null;
   "inspect.Session.examine"(options: Arguments): null;
+  "inspect.Session.select"(args: { value: number }): null;
   "inspect.Session.report"(args: { maxNodes?: number }): Json;
   "inspect.Session.nodes"(args: { start: number; end: number }): Json;
   "inspect.Session.bars"(args: { count: number }): Json;

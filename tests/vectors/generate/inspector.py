@@ -12,7 +12,7 @@ import cityhash
 import lz4.block
 import lz4.frame
 
-from support import clickhouse_engine, mysql_server, pastes, vectors, venice
+from support import clickhouse_engine, mysql_server, pastes, vectors, venice, venice_envelopes
 from support.plain_blocks import HALVES, LZ4, NONE, ZSTD, block, compress, swap_halves
 from support.process import run
 from tightwire import inspect
@@ -73,6 +73,9 @@ def clickhouse_bodies():
     yield "bytes-lost", GOOD[:40] + GOOD[45:] + GOOD, ["TRUNCATED"]
     yield "trailing-line-feed", GOOD + b"\r\n", ["TRAILING_BYTES"]
     yield "plain-prefix", b"INSERT INTO t FORMAT TSV\n" + GOOD, ["PLAIN_PREFIX"]
+    yield "stray-byte", GOOD + b"\1" + GOOD, ["TRAILING_BYTES"]
+    yield "method-last", GOOD[:16] + GOOD[17:25] + GOOD[16:17] + PAYLOAD, ["FIELD_ORDER"]
+    yield "lz4-frame-around", lz4.frame.compress(GOOD), ["FRAME_WRAPPED"]
     yield "gzip", gzip.compress(GOOD, mtime=0), ["GZIP_WRAPPED"]
 
 
@@ -95,8 +98,8 @@ def mysql_values():
 
 def others():
     """The id, input, format, codes and options of what no server here can judge."""
-    records = venice.written("SOS_AND_HB", [venice.start(14), venice.put(14)])
-    dump, (key, value) = venice.kcat_dump(records), venice.heartbeat(14)
+    records = [(*venice_envelopes.start(), [("vtp", venice.header(14))]), venice_envelopes.put()]
+    dump, (key, value) = venice.kcat_dump(records), venice_envelopes.heartbeat()
     yield "exception", EXCEPTION, "clickhouse", ["SERVER_EXCEPTION"], {}
     reply = GOOD + compress(EXCEPTION)
     yield "exception-after-rows", reply, "clickhouse", ["SERVER_EXCEPTION"], {}
@@ -112,6 +115,10 @@ def others():
     yield "venice-key", key, "venice", [], {}
     yield "venice-value", value, "venice", [], {}
     yield "venice-value-cut", value[:12], "venice", ["TRUNCATED"], {}
+    yield "venice-value-halved", value[:40], "venice", ["TRUNCATED"], {}
+    rows = [(1, "orders", mysql_value(POSITION).hex()), (2, "users", VALUE[:30].hex())]
+    table = pastes.table_of(["id", "workflow", "HEX(pos)"], rows).encode()
+    yield "two-rows", table, "mysql", ["TRUNCATED", "SEVERAL_VALUES"], {}
     yield "kcat", dump, "venice", [], {"reader_version": 12}
     bad = dump + venice.kcat_line("store_v1", 0, 2, b"k", b"not Venice")
     yield "kcat-bad-record", bad, "venice", ["BAD_RECORD"], {"max_nodes": 0}

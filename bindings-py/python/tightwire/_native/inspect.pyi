@@ -6,4 +6,5 @@ def report_json(
     max_output: int,
     max_nodes: int,
     reader_version: int | None,
+    value: int | None,
 ) -> str: ...

@@ -1,21 +1,43 @@
 //! The report as a person reads it in a terminal. The caller escapes control characters.
 
-use tightwire::inspect::{Content, Finding, Node, Report, Severity};
+use tightwire::inspect::{Content, Finding, Node, Report, Severity, Unexamined};
 use tightwire::vtp;
 
 const PREVIEW_LINES: usize = 10;
 const PREVIEW_WIDTH: usize = 96;
 
 pub fn render(report: &Report) -> String {
-    let mut sections = vec![vec![report.verdict.clone()]];
+    let mut sections = vec![values(report), vec![report.verdict.clone()]];
     sections.extend(report.findings.iter().map(finding));
     let Report { spelling, size, evidence, .. } = report;
     sections.push(vec![format!("Read as {spelling}, {size} bytes. {evidence}")]);
+    sections.extend(report.unexamined.iter().map(|Unexamined { size, line, .. }| {
+        vec![format!("Not examined: {size} bytes of other text, from line {line} on.")]
+    }));
     sections.push(tree(report));
     sections.extend(report.audit.iter().map(audit));
     sections.extend(report.content.iter().map(content));
     sections.retain(|lines| !lines.is_empty());
     sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
+
+fn values(report: &Report) -> Vec<String> {
+    let count = report.values.len();
+    if count == 1 {
+        return Vec::new();
+    }
+    let faulty = report.values.iter().filter(|value| !value.ok).count();
+    let mut lines = vec![format!("The input holds {count} values, {faulty} of them faulty.")];
+    for (number, value) in (1..).zip(&report.values) {
+        let state = if value.ok { "ok" } else { "FAULTY" };
+        lines.push(format!("{number:>4}  {state:<6}  {}", value.label));
+        lines.push(format!("              {}", value.verdict));
+    }
+    lines.extend([
+        String::new(),
+        format!("Value {} (choose another with --value N):", report.value),
+    ]);
+    lines
 }
 
 fn finding(Finding { code, severity, offset, message, hint, .. }: &Finding) -> Vec<String> {
@@ -62,9 +84,10 @@ fn audit(audit: &vtp::Report) -> Vec<String> {
     lines
 }
 
-fn content(Content { size, complete, encoding, preview, .. }: &Content) -> Vec<String> {
+fn content(Content { size, complete, encoding, preview, holes, .. }: &Content) -> Vec<String> {
     let extent = if *complete { "" } else { " of a larger whole" };
     let mut lines = vec![format!("Content, {size} bytes{extent}, as {encoding}:")];
+    lines.extend(holes.iter().map(|hole| format!("! {}", hole.message)));
     let mut rows = preview.lines().flat_map(|line| {
         let characters: Vec<char> = line.chars().collect();
         characters.chunks(PREVIEW_WIDTH).map(String::from_iter).collect::<Vec<_>>()

@@ -1,0 +1,52 @@
+//! What the examination of a value is given, and what it hands back.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::inspect::report::{Content, Findings, Format, Hole, Node};
+use crate::vtp;
+
+/// The caller's options, and what the surroundings of a value say about it.
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub max_output: usize,
+    pub reader_version: Option<u8>,
+    /// The value's column or variable is named after GTIDs, so a bare set is to be expected.
+    pub expects_bare_set: bool,
+}
+
+/// One examined value. `P` is how its format remembers its parts.
+#[derive(Default)]
+pub struct Analysis<P = Vec<Node>> {
+    pub format: Format,
+    /// What the verdict calls the value, such as `MySQL value`.
+    pub noun: &'static str,
+    /// What the verdict says of the value if it has no findings.
+    pub summary: String,
+    pub evidence: &'static str,
+    pub findings: Findings,
+    pub parts: P,
+    pub content: Option<Content>,
+    /// All of the content, unless it is decoded again from blocks when it is needed.
+    pub decoded: Vec<u8>,
+    pub audit: Option<vtp::Report>,
+}
+
+impl<P: Default> Analysis<P> {
+    pub fn new(format: Format, noun: &'static str, evidence: &'static str) -> Self {
+        Self { format, noun, evidence, ..Self::default() }
+    }
+
+    pub fn set_content(&mut self, decoded: Vec<u8>, holes: Vec<Hole>) {
+        let is_known = holes.is_empty() || !decoded.is_empty();
+        self.content = is_known.then(|| Content::new(&decoded, decoded.len() as u64, holes));
+        self.decoded = decoded;
+    }
+
+    pub fn map_parts<Q>(self, convert: impl FnOnce(P) -> Q) -> Analysis<Q> {
+        let Self { format, noun, summary, evidence, findings, parts, content, decoded, audit } =
+            self;
+        let parts = convert(parts);
+        Analysis { format, noun, summary, evidence, findings, parts, content, decoded, audit }
+    }
+}

@@ -1,0 +1,104 @@
+//! Judges a body of blocks as a whole.
+
+use alloc::format;
+use alloc::string::ToString;
+use alloc::vec::Vec;
+
+use super::header::{self, first_block};
+use super::nodes::MethodName;
+use super::part::{Checksum, Kind, Part};
+use super::walk::Walk;
+use super::{content, exception};
+use crate::clickhouse::Method;
+use crate::clickhouse::http::Exception;
+use crate::inspect::formats::analysis::Analysis;
+use crate::inspect::report::words::{self, Count, Excerpt, Ratio};
+use crate::inspect::report::{Code, Content, Finding, Format};
+
+/// Examines a body that starts with a block, or with text and then a block.
+pub fn analyse(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Part>>> {
+    let (start, _) = header::header_evidence(body).filter(|(_, evidence)| evidence.suffices())?;
+    Some(describe(walk_from(start, body, max_output)))
+}
+
+/// Examines a body whose start says little, in case a checksum or a payload shows what it is.
+pub fn analyse_damaged(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Part>>> {
+    let walk = walk_from(first_block(body).unwrap_or(0), body, max_output);
+    let is_proof = |part: &Part| {
+        let is_compressed = part.packing.is_some() && part.method != Method::None as u8;
+        is_compressed || matches!(part.checksum, Checksum::Correct | Checksum::Explained)
+    };
+    walk.parts.iter().any(is_proof).then(|| describe(walk))
+}
+
+fn walk_from(start: usize, body: &[u8], max_output: usize) -> Walk<'_> {
+    let mut walk = Walk::new(body, max_output);
+    if start > 0 {
+        let (len, text) = (words::bytes(start), Excerpt(&body[..start]));
+        let message = format_args!("The body has {len} of plain text before its blocks: {text}.");
+        walk.findings.add(Code::PlainPrefix, 0, message);
+        walk.parts.push(Part::other(Kind::Prefix, 0..start));
+    }
+    walk.run(start);
+    walk
+}
+
+fn describe(walk: Walk<'_>) -> Analysis<Vec<Part>> {
+    let Walk { body, mut parts, mut findings, payloads, .. } = walk;
+    if let Some(finding) = exception_in_content(body, &mut parts, payloads.last_block) {
+        findings.push(finding);
+    }
+    let evidence = match parts.iter().any(|part| part.checksum == Checksum::Correct) {
+        true => "A block matches its CityHash128 checksum.",
+        false => "A block header has a known method, and sizes that suit it.",
+    };
+    let blocks = Count(parts.iter().filter(|part| part.number > 0).count() as u64, "block");
+    let method = match payloads.first_method {
+        Some(method) if !payloads.is_mixed => MethodName(method).to_string(),
+        _ => "mixed methods".into(),
+    };
+    let (raw, wire) = (payloads.size, body.len() as u64);
+    let ratio = Ratio { raw, wire };
+    Analysis {
+        summary: format!("{blocks} of {method} with {}, ratio {ratio}", Count(raw, "byte")),
+        content: (raw > 0).then(|| Content::new(&payloads.head, raw, content::holes(&parts))),
+        findings,
+        parts,
+        ..Analysis::new(Format::Clickhouse, "ClickHouse body", evidence)
+    }
+}
+
+/// Looks for an exception at the end of the content, and marks the block in which it starts.
+///
+/// `tail` is the content of the last block that was decoded. The walk keeps no more than that, so
+/// earlier blocks are decoded again if the exception could start in them.
+fn exception_in_content(body: &[u8], parts: &mut [Part], mut tail: Vec<u8>) -> Option<Finding> {
+    let mut first = parts.iter().rposition(|part| part.packing.is_some())?;
+    let mut wanted = exception::USUAL_LEN;
+    let found = loop {
+        let (end, mut len) = (first, tail.len() as u64);
+        while first > 0 && len < wanted as u64 {
+            first -= 1;
+            len += parts[first].decoded_len();
+        }
+        if first < end {
+            let mut earlier = Vec::new();
+            for part in &parts[first..end] {
+                content::append_content(body, part, &mut earlier).ok()?;
+            }
+            crate::buffer::extend(&mut earlier, &tail).ok()?;
+            tail = earlier;
+        }
+        match Exception::find(&tail) {
+            None if first > 0 && exception::may_start_earlier(&tail) => wanted = tail.len() * 4,
+            found => break found?,
+        }
+    };
+    let mut offset = 0;
+    let holder = parts[first..].iter_mut().find(|part| {
+        offset += part.decoded_len();
+        offset > found.start as u64
+    })?;
+    holder.is_faulty = true;
+    Some(exception::finding(&found, holder.range.start))
+}

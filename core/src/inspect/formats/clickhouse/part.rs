@@ -1,0 +1,132 @@
+//! What is remembered of each block: enough to draw it and to decode it again.
+
+use alloc::borrow::Cow;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::header::FieldOrder;
+use crate::buffer;
+use crate::clickhouse::Method;
+use crate::clickhouse::block::fault::Fault;
+use crate::clickhouse::block::layout::{Block, HEADER_LEN, Header};
+use crate::codec::lz4_frame;
+
+/// A block, or bytes where one should be.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub range: Range<usize>,
+    pub kind: Kind,
+    /// From 1, counting only blocks.
+    pub number: u32,
+    /// The raw size that the writer meant, whatever its mistake in writing it.
+    pub raw_len: u32,
+    pub method: u8,
+    pub order: FieldOrder,
+    pub checksum: Checksum,
+    /// A bit to flip back, counted from the start of the block.
+    pub flipped_bit: Option<u32>,
+    /// How to get the content, if that is possible.
+    pub packing: Option<Packing>,
+    pub is_faulty: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Block,
+    CutBlock,
+    Prefix,
+    Stray,
+    Exception,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checksum {
+    Correct,
+    /// It is wrong by a known mistake, and so still vouches for the content.
+    Explained,
+    Wrong,
+    Unchecked,
+}
+
+/// What surrounds the compressed data in a payload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Packing {
+    Bare,
+    SizePrefix,
+    Frame,
+}
+
+/// Why a block gave no content.
+pub(super) enum Failure {
+    Fault(Fault),
+    OutOfMemory,
+}
+
+const SIZE_PREFIX_LEN: usize = 4;
+
+impl Part {
+    pub(super) fn other(kind: Kind, range: Range<usize>) -> Self {
+        Self {
+            range,
+            kind,
+            number: 0,
+            raw_len: 0,
+            method: 0,
+            order: FieldOrder::CORRECT,
+            checksum: Checksum::Unchecked,
+            flipped_bit: None,
+            packing: None,
+            is_faulty: true,
+        }
+    }
+
+    /// How many bytes this part adds to the content.
+    pub(super) fn decoded_len(&self) -> u64 {
+        self.packing.map_or(0, |_| self.raw_len.into())
+    }
+
+    /// The mistake that the payload's first bytes suggest.
+    pub(super) fn suspected_packing(&self, body: &[u8]) -> Option<Packing> {
+        let payload = &body[self.range.start + HEADER_LEN..self.range.end];
+        let size_prefixes = [self.raw_len.to_le_bytes(), self.raw_len.to_be_bytes()];
+        match payload.first_chunk::<SIZE_PREFIX_LEN>()? {
+            _ if self.method != Method::Lz4 as u8 => None,
+            start if start == lz4_frame::MAGIC => Some(Packing::Frame),
+            start => size_prefixes.contains(start).then_some(Packing::SizePrefix),
+        }
+    }
+
+    /// Appends the block's content to `out`.
+    pub(super) fn decode(
+        &self,
+        body: &[u8],
+        packing: Packing,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Failure> {
+        let mut bytes = Cow::Borrowed(&body[self.range.clone()]);
+        if let Some(bit) = self.flipped_bit {
+            bytes.to_mut()[bit as usize / 8] ^= 1 << (bit % 8);
+        }
+        // The payload starts a header's length into a block, so a later start skips a prefix.
+        let bytes = &bytes[if packing == Packing::SizePrefix { SIZE_PREFIX_LEN } else { 0 }..];
+        let method = Method::from_byte(self.method).map_err(Failure::Fault)?;
+        let raw_len = self.raw_len as usize;
+        let header = Header { method, payload_len: bytes.len() - HEADER_LEN, raw_len };
+        let block = Block { header, bytes };
+        block.verify_raw_len().map_err(Failure::Fault)?;
+
+        let mut fault = None;
+        if packing == Packing::Frame {
+            let end = out.len() + raw_len;
+            if lz4_frame::decompress(&mut block.payload(), end, out).is_err() || out.len() != end {
+                fault = Some(Fault::Payload { method, cause: "the frame is damaged".into() });
+            }
+        } else {
+            buffer::append(out, raw_len, |room| {
+                Ok(block.decode(room).map_err(|cause| fault = Some(cause)).unwrap_or_default())
+            })
+            .map_err(|_| Failure::OutOfMemory)?;
+        }
+        fault.map_or(Ok(()), |fault| Err(Failure::Fault(fault)))
+    }
+}

@@ -1,0 +1,118 @@
+//! Decodes each payload to judge it, and keeps only the two ends of the content.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::nodes::MethodName;
+use super::part::{Checksum, Failure, Packing, Part};
+use crate::clickhouse::block::fault::Fault;
+use crate::clickhouse::block::layout::{HEADER_LEN, MAX_SIZE, METHOD_AT, RAW_SIZE_AT};
+use crate::clickhouse::block::method::column_codec_name;
+use crate::inspect::report::words::{self, Grouped};
+use crate::inspect::report::{Code, Content, Findings, Severity};
+
+/// Past `max_output` in all, decoding goes on only as far as this many times the body.
+const MAX_TOTAL_RATIO: u64 = 64;
+/// A larger buffer is freed between blocks.
+const MAX_SPARE_LEN: usize = 16 << 20;
+
+pub(super) struct Payloads {
+    pub head: Vec<u8>,
+    /// The content of the last block that could be decoded.
+    pub last_block: Vec<u8>,
+    /// Where the next block is decoded. It then changes places with `last_block`.
+    spare: Vec<u8>,
+    pub size: u64,
+    pub first_method: Option<u8>,
+    pub is_mixed: bool,
+    has_column_codec: bool,
+    max_output: usize,
+    bytes_left: u64,
+}
+
+impl Payloads {
+    pub fn new(body_len: usize, max_output: usize) -> Self {
+        Self {
+            head: Vec::new(),
+            last_block: Vec::new(),
+            spare: Vec::new(),
+            size: 0,
+            first_method: None,
+            is_mixed: false,
+            has_column_codec: false,
+            max_output,
+            bytes_left: (body_len as u64 * MAX_TOTAL_RATIO).max(max_output as u64),
+        }
+    }
+
+    pub fn examine(&mut self, body: &[u8], part: &mut Part, findings: &mut Findings) {
+        let (start, number) = (part.range.start, Grouped(part.number.into()));
+        let mut is_faulty = part.is_faulty;
+        let mut add = |code, severity, at: usize, what: fmt::Arguments<'_>| {
+            is_faulty |= severity == Severity::Error;
+            if let Some(added) =
+                findings.add(code, start + at, format_args!("Block {number} {what}."))
+            {
+                added.severity = severity;
+            }
+        };
+        let (name, first) =
+            (MethodName(part.method), *self.first_method.get_or_insert(part.method));
+        if part.method != first && !core::mem::replace(&mut self.is_mixed, true) {
+            let first = MethodName(first);
+            let what = format_args!("is {name} after {first}, which a server refuses in a request");
+            add(Code::MixedMethods, Severity::Warning, METHOD_AT, what);
+        }
+
+        let raw_len = part.raw_len as usize;
+        let mut add_error =
+            |code, at, what: fmt::Arguments<'_>| add(code, Severity::Error, at, what);
+        if column_codec_name(part.method).is_some() {
+            if !core::mem::replace(&mut self.has_column_codec, true) {
+                let what = format_args!("has the column codec {name}, which is not decoded here");
+                add(Code::UnsupportedMethod, Severity::Warning, METHOD_AT, what);
+            }
+        } else if raw_len == 0 {
+            add_error(Code::EmptyBlock, 0, format_args!("is empty, which current servers refuse"));
+        } else if raw_len > self.max_output.min(MAX_SIZE) || raw_len as u64 > self.bytes_left {
+            let what = format_args!("holds {}, which is past the limit", words::bytes(raw_len));
+            add_error(Code::LimitExceeded, RAW_SIZE_AT, what);
+        } else if let Err(failure) = self.decode(body, part, Packing::Bare) {
+            match (part.suspected_packing(body), failure) {
+                (Some(Packing::Frame), _) => {
+                    let _ = self.decode(body, part, Packing::Frame);
+                    let what = format_args!("holds an LZ4 frame, not a bare LZ4 block");
+                    add_error(Code::Lz4Frame, HEADER_LEN, what);
+                }
+                (Some(packing), _) if self.decode(body, part, packing).is_ok() => {
+                    let what = format_args!("has its raw size again before the LZ4 data");
+                    add_error(Code::Lz4SizePrefix, HEADER_LEN, what);
+                }
+                (_, Failure::OutOfMemory) => {
+                    add_error(Code::LimitExceeded, RAW_SIZE_AT, format_args!("outgrows memory"));
+                }
+                // Damage that the checksum has shown needs no second finding.
+                (_, Failure::Fault(Fault::Payload { .. })) if part.checksum == Checksum::Wrong => {}
+                (_, Failure::Fault(fault)) => {
+                    add_error(fault.code().into(), 0, format_args!("cannot be decoded: {fault}"));
+                }
+            }
+        }
+        part.is_faulty = is_faulty;
+    }
+
+    fn decode(&mut self, body: &[u8], part: &mut Part, packing: Packing) -> Result<(), Failure> {
+        self.bytes_left = self.bytes_left.saturating_sub(part.raw_len.into());
+        self.spare.clear();
+        part.decode(body, packing, &mut self.spare)?;
+        core::mem::swap(&mut self.spare, &mut self.last_block);
+        if self.spare.capacity() > MAX_SPARE_LEN {
+            self.spare = Vec::new();
+        }
+        let raw = &self.last_block;
+        self.head.extend_from_slice(&raw[..raw.len().min(Content::PREVIEW_LEN - self.head.len())]);
+        self.size += raw.len() as u64;
+        part.packing = Some(packing);
+        Ok(())
+    }
+}

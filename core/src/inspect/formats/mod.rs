@@ -1,0 +1,20 @@
+//! Recognises and judges the bytes of one value. Nothing here knows how they were pasted.
+//!
+//! Each format offers `evidence`, which says cheaply how much speaks for it, and `analyse`, which
+//! examines every byte. A new format joins the two lists in [`recognise`].
+
+mod analysis;
+pub(super) mod bytes;
+pub(super) mod clickhouse;
+mod evidence;
+pub(super) mod mysql;
+mod parts;
+pub(super) mod position;
+mod recognise;
+pub(super) mod unknown;
+pub(super) mod venice;
+
+pub(super) use analysis::{Analysis, Settings};
+pub(super) use evidence::{Evidence, Grade};
+pub(super) use parts::Parts;
+pub(super) use recognise::{analyse, evidence, is_text_format};

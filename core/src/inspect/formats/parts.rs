@@ -1,0 +1,66 @@
+//! The top-level parts of a body, whatever its format.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::analysis::Analysis;
+use super::{clickhouse, venice};
+use crate::inspect::report::{Bar, Node};
+use crate::{Result, buffer};
+
+/// Blocks and records are many, so their nodes are made only when someone asks for them.
+pub enum Parts {
+    Nodes(Vec<Node>),
+    Blocks(Vec<clickhouse::Part>),
+    KcatLines(Vec<Range<usize>>),
+}
+
+impl Parts {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Nodes(nodes) => nodes.len(),
+            Self::Blocks(blocks) => blocks.len(),
+            Self::KcatLines(lines) => lines.len(),
+        }
+    }
+
+    pub fn node(&self, body: &[u8], index: usize) -> Node {
+        match self {
+            Self::Nodes(nodes) => nodes[index].clone(),
+            Self::Blocks(blocks) => blocks[index].node(body),
+            Self::KcatLines(lines) => venice::line_node(body, lines[index].clone()),
+        }
+    }
+
+    /// The index of the last part that starts at or before `offset`.
+    pub fn index_at(&self, offset: usize) -> usize {
+        let after = match self {
+            Self::Nodes(nodes) => nodes.partition_point(|node| node.range[0] <= offset as u64),
+            Self::Blocks(blocks) => blocks.partition_point(|part| part.range.start <= offset),
+            Self::KcatLines(lines) => lines.partition_point(|line| line.start <= offset),
+        };
+        after.saturating_sub(1)
+    }
+
+    pub fn bars(&self, max_bars: usize) -> Vec<Bar> {
+        match self {
+            Self::Blocks(blocks) => clickhouse::bars(blocks, max_bars),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Analysis<Parts> {
+    /// Appends the piece of content at `cursor`, and returns the next cursor if there is more.
+    pub fn read_content(
+        &self,
+        body: &[u8],
+        cursor: usize,
+        out: &mut Vec<u8>,
+    ) -> Result<Option<usize>> {
+        match &self.parts {
+            Parts::Blocks(blocks) => clickhouse::read_content(body, blocks, cursor, out),
+            _ => buffer::extend(out, &self.decoded).map(|()| None),
+        }
+    }
+}

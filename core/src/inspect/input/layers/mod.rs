@@ -1,0 +1,8 @@
+//! What may stand between a value's bytes and its format: compression, or a character set
+//! conversion.
+
+mod charset;
+mod compression;
+mod peel;
+
+pub use peel::{Peeled, evidence, peel};

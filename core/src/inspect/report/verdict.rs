@@ -1,0 +1,34 @@
+//! The sentence that sums up a value.
+
+use alloc::format;
+use alloc::string::String;
+
+use super::finding::{Code, Finding, Severity};
+
+/// The verdict on a value that is called `noun`. `summary` is used if there are no `findings`.
+pub(crate) fn verdict(noun: &str, summary: &str, findings: &[Finding]) -> String {
+    let error = findings.iter().find(|finding| finding.is_error());
+    let is_unchecked =
+        |finding: &&Finding| matches!(finding.code, Code::NotExamined | Code::UnsupportedMethod);
+    let worst = error.or(findings.iter().find(is_unchecked)).or(findings.first());
+    let Some(finding @ Finding { code, message, severity, .. }) = worst else {
+        return format!("This {noun} is valid: {summary}.");
+    };
+    if noun.is_empty() {
+        return message.clone();
+    }
+    let state = match (severity, code) {
+        (Severity::Warning, _) if is_unchecked(&finding) => "was checked only in part:",
+        (Severity::Warning, _) => "is valid, but",
+        // The finding has the whole message, which may be very long.
+        (_, Code::ServerException) => return format!("This {noun} holds a server's exception."),
+        (_, Code::LimitExceeded) => "was not read in full:",
+        (_, Code::IncompletePaste) => "is incomplete:",
+        _ => "is faulty:",
+    };
+    let mut clause = message.clone();
+    if let Some(initial) = clause.get_mut(..1) {
+        initial.make_ascii_lowercase();
+    }
+    format!("This {noun} {state} {clause}")
+}
