@@ -10,4 +10,11 @@ from support.javascript import WITHOUT_BUFFERS, environment_of
 def test_examples(tmp_path, clickhouse_url, env):
     replace = {"http://localhost:8123": clickhouse_url}
     printed = run_examples("docs/javascript.md", "js", tmp_path, replace, env)
-    assert printed == '[ { last: 2 } ]\n18\n{"id":1}\n{"id":2}\n\nTRUNCATED 0\nwasm 30\n'
+    assert printed.splitlines() == [
+        "[ { last: 2 } ]",
+        "18",
+        *['{"id":1}', '{"id":2}', ""],
+        "TRUNCATED 0",
+        "true ('2026-01-02 03:04:05',[1,1152921504606846976])",
+        "wasm 30",
+    ]

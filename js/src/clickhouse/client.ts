@@ -147,7 +147,11 @@ export class Client {
 
 /** The connections of a `fetch` are its own, so there are none to close. */
 function connectionsOf(send: Fetch = (...request) => fetch(...request)): Connections {
-  return { fetch: send, close: () => undefined };
+  // A browser ignores our Accept-Encoding, and a server that encodes its blocks once more sends
+  // errors without their text. With a Range, which a POST ignores, browsers ask for no encoding.
+  const unencoded: Fetch = (url, request) =>
+    send(url, { ...request, headers: { range: "bytes=0-", ...request.headers } });
+  return { fetch: unencoded, close: () => undefined };
 }
 
 function pick<Options extends object>(

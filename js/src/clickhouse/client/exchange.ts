@@ -26,7 +26,7 @@ export class Exchange {
     request: HttpRequest,
     blocks: Uint8Array<ArrayBuffer>,
   ) {
-    // Blocks gain nothing from gzip. A browser asks for it all the same.
+    // Blocks gain nothing from gzip.
     const headers: Record<string, string> = { "accept-encoding": "identity" };
     for (const [name, value] of request.headers) headers[name.toLowerCase()] = value;
     const [body, { signal }] = [request.body ?? blocks, this.#connection];
