@@ -16,9 +16,10 @@ use crate::{Error, Result};
 
 /// A set of transactions in canonical form: two sets are equal however they were written.
 ///
-/// A MySQL set has every operation, each in time linear in the intervals. A MariaDB or FilePos
-/// position does not list its transactions, so it has only [`contains`](Self::contains) and
-/// equality. The default is the empty position, which has no flavour and can be used with any.
+/// A MySQL set has every operation, each in time linear in the intervals, up to sorting. A MariaDB
+/// or FilePos position does not list its transactions, so it has only
+/// [`contains`](Self::contains) and equality. The default is the empty position, which has no
+/// flavour and can be used with any.
 ///
 /// It prints as its canonical text, on one line and without the flavour.
 #[derive(Clone, Debug, Default)]

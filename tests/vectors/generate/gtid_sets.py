@@ -170,6 +170,7 @@ def vgtid():
         "go-event": f'I1225 main.go:7] [type:BEGIN type:VGTID vgtid:{{{GO}}} keyspace:"shop"]',
         "go-copying": GO.replace('"}', f'" {copying}}}'),
         "go-in-a-json-log": json.dumps({"level": "info", "msg": f"vgtid:{{{GO}}}"}),
+        "go-in-a-logfmt-log": f'level=INFO app="a" msg={json.dumps(f"vgtid:{{{GO}}}")} n=1',
         "old-go": "vgtid:<" + GO.replace("{", "<").replace("}", " >") + " >",
         "java": GO.replace(":{", " {\n  ").replace('" ', '"\n  ').replace(':"', ': "'),
     }

@@ -3,6 +3,8 @@
 mod comparison;
 mod position;
 mod print;
+mod report;
+mod rows;
 mod source;
 
 use tightwire::mysql::{self, DecompressOptions};

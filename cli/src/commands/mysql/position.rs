@@ -1,10 +1,11 @@
 //! `tightwire mysql position`.
 
-use serde::Serialize;
-use tightwire::mysql::{self, Flavour, GtidSet, Position};
+use tightwire::mysql::{self, Flavour, GtidSet};
 
-use super::comparison::{Comparison, read_source};
+use super::comparison::read_source;
 use super::print::{Format, print, refuse_binary_on_terminal};
+use super::report::Report;
+use super::rows::{self, Row};
 use super::source::{MAX_INPUT, Source, decode_paste};
 use crate::failure::{Failure, Result};
 use crate::output::Output;
@@ -17,6 +18,10 @@ pub struct Args {
     /// The flavour of a bare set, such as @@gtid_executed: MySQL56, MariaDB or FilePos
     #[arg(long)]
     flavour: Option<Flavour>,
+    /// Print a line for each row of a query's output, such as that of
+    /// SELECT id, workflow, pos FROM _vt.vreplication, or for each shard of a VGTID
+    #[arg(long, conflicts_with_all = ["compress", "format"])]
+    all: bool,
     /// Add the transactions behind this GTID set, or file that holds one, and the errant ones.
     /// The exit status is 1 if any are errant
     #[arg(long, value_name = "SOURCE", conflicts_with_all = ["compress", "format"])]
@@ -39,14 +44,45 @@ pub fn run(args: &Args) -> Result {
     let (input, output) = files.open()?;
     let input = input.read_all(MAX_INPUT)?;
     let read = |stored: &[u8]| mysql::read_position(stored, args.flavour, *max_output);
-    let position = decode_paste(&input, *spelling, read)?;
+    if args.all {
+        return print_rows(
+            &rows::read(&input, *spelling, read, against.as_ref())?,
+            args.json,
+            output,
+        );
+    }
+    let position = decode_paste(&input, *spelling, read).map_err(|it| suggest_all(it, &input))?;
     if args.compress || args.format.is_some() {
         return print_for_storing(&GtidSet::try_from(&position)?, args, output);
     }
     let report = Report::new(position, against.as_ref())?;
-    let line = if args.json { to_json(&report) } else { report.fields().join("\t") };
+    let line = if args.json { report.to_json() } else { report.fields().join("\t") };
     let problem = report.has_errant().then(|| "the position has errant transactions".to_owned());
     print_then_fail(&(line + "\n"), problem, output)
+}
+
+/// Names the remedy if `failure` came from input that holds several positions.
+fn suggest_all(failure: Failure, input: &[u8]) -> Failure {
+    match failure {
+        Failure::BadData(_) if rows::has_several(input) => Failure::BadData(
+            "SEVERAL_VALUES: the input holds several values or a VGTID: use --all to read each"
+                .into(),
+        ),
+        failure => failure,
+    }
+}
+
+fn print_rows(rows: &[Row], json: bool, output: Output) -> Result {
+    let line = |row: &Row| if json { row.to_json() } else { row.to_line() } + "\n";
+    let failed = rows.iter().filter(|row| row.report.is_err()).count();
+    let errant = rows.iter().flat_map(|row| &row.report).filter(|it| it.has_errant()).count();
+    let problems: Vec<String> = [(failed, "an error"), (errant, "errant transactions")]
+        .into_iter()
+        .filter(|&(count, _)| count > 0)
+        .map(|(count, what)| format!("{what} in {count} of {} rows", rows.len()))
+        .collect();
+    let problem = (!problems.is_empty()).then(|| format!("found {}", problems.join(", and ")));
+    print_then_fail(&rows.iter().map(line).collect::<String>(), problem, output)
 }
 
 fn print_for_storing(set: &GtidSet, args: &Args, output: Output) -> Result {
@@ -64,36 +100,4 @@ fn print_for_storing(set: &GtidSet, args: &Args, output: Output) -> Result {
 fn print_then_fail(lines: &str, problem: Option<String>, output: Output) -> Result {
     print(lines.as_bytes(), Format::Raw, output)?;
     problem.map_or(Ok(()), |problem| Err(Failure::BadData(problem)))
-}
-
-fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("a report holds only what JSON can express")
-}
-
-/// What the command says about one position.
-#[derive(Serialize)]
-struct Report {
-    #[serde(skip)]
-    text: String,
-    #[serde(flatten)]
-    position: Position,
-    #[serde(flatten)]
-    comparison: Option<Comparison>,
-}
-
-impl Report {
-    fn new(position: Position, against: Option<&GtidSet>) -> tightwire::Result<Self> {
-        let set = GtidSet::try_from(&position)?;
-        let comparison = against.map(|source| Comparison::new(&set, source)).transpose()?;
-        Ok(Self { text: set.position_text(), position, comparison })
-    }
-
-    fn has_errant(&self) -> bool {
-        self.comparison.as_ref().is_some_and(Comparison::has_errant)
-    }
-
-    fn fields(&self) -> Vec<String> {
-        let comparison = self.comparison.iter().flat_map(Comparison::fields);
-        [self.text.clone()].into_iter().chain(comparison).collect()
-    }
 }

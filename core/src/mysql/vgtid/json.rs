@@ -8,13 +8,19 @@ use serde_json::{Deserializer, Value};
 use super::shard::{Shard, Shards, corrupt, truncated};
 use crate::Result;
 
-/// Whether an object, or a list of objects, starts here. A log's own brackets do not count.
+/// Whether JSON that may hold a VGTID starts here: an object, a list of objects, or a string with
+/// quotes in it, as in a log's `msg="..."`. A log's own brackets and quotes do not count.
 pub(super) fn starts_at(text: &str, at: usize) -> bool {
     let opens_object = |bytes: &[u8]| {
         bytes.strip_prefix(b"{").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"\""))
     };
-    let rest = &text.as_bytes()[at..];
-    opens_object(rest.strip_prefix(b"[").map_or(rest, <[u8]>::trim_ascii_start))
+    match text.as_bytes().split_at(at) {
+        ([] | [.., b'='], [b'"', rest @ ..]) => {
+            memchr::memchr(b'"', rest).is_some_and(|quote| rest[..quote].ends_with(b"\\"))
+        }
+        (_, [b'[', rest @ ..]) => opens_object(rest.trim_ascii_start()),
+        (_, rest) => opens_object(rest),
+    }
 }
 
 /// Reads the document at `at`, and returns where it ends. Its VGTIDs are added to `found`, and
