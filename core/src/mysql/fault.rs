@@ -1,6 +1,6 @@
 //! Everything that can be wrong with a compressed value.
 
-use super::frame::{LENGTH_LEN, MAX_LENGTH};
+use super::length::{LENGTH_LEN, MAX_LENGTH};
 use crate::{Error, ErrorCode};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

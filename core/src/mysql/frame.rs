@@ -3,17 +3,12 @@
 use alloc::vec::Vec;
 
 use super::fault::Fault;
+pub(crate) use super::length::{LENGTH_LEN, MAX_LENGTH};
 use crate::codec::zlib::{self, Inflated, Stop, Wrapper};
 use crate::{DEFAULT_MAX_OUTPUT, Error, ErrorCode, Result};
 
 /// The zlib level that the servers use.
 pub const DEFAULT_LEVEL: i32 = 6;
-
-/// The length field: a little-endian `u32`.
-pub(crate) const LENGTH_LEN: usize = 4;
-
-/// The longest content, and the mask of the length field's bits that count.
-pub(crate) const MAX_LENGTH: usize = 0x3FFF_FFFF;
 
 /// MySQL appends this to a stream that ends in a space, which a `CHAR` column would trim.
 pub(crate) const DOT: u8 = b'.';

@@ -25,6 +25,7 @@ pub(crate) mod fault;
 pub(crate) mod frame;
 mod gtid_set;
 mod intervals;
+mod length;
 pub(crate) mod parser;
 mod position;
 mod read;
