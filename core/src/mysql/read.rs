@@ -92,7 +92,8 @@ fn collect<Place>(
     let mut indexes = BTreeMap::new();
     while let Some((_, mut entry)) = next()? {
         if let Entry::MySql56 { uuid, tag, intervals } = &mut entry {
-            let index = *indexes.entry((uuid.clone(), tag.clone())).or_insert(entries.len());
+            let source = [uuid.as_str(), tag.as_deref().unwrap_or_default()].concat();
+            let index = *indexes.entry(source).or_insert(entries.len());
             if let Some(Entry::MySql56 { intervals: earlier, .. }) = entries.get_mut(index) {
                 earlier.append(intervals);
                 continue;
