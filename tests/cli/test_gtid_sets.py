@@ -159,7 +159,7 @@ def test_pastes_from_real_clients(conformance_dir):
     positions = [line.split("\t")[-1] for line in three.splitlines()]
     assert positions == (folder / "three-clear-lines.txt").read_text().split()
     assert printed("three-clear-lines.txt", "--all").split() == positions
-    assert printed("three-rows-two-damaged.txt", "--all").count("CHARSET_DAMAGE") == 2
+    assert printed("three-rows-two-damaged.txt", "--all").count("character set conversion") == 2
     assert printed("one-row-vertical.txt", "--all") == three.splitlines(keepends=True)[0]
     names = [
         "gtid-status-vertical.txt",
