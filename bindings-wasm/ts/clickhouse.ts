@@ -2,4 +2,5 @@
 
 export * from "../../js/src/clickhouse/blocks.js";
 export * from "../../js/src/clickhouse/client.js";
+export * from "../../js/src/clickhouse/rows/index.js";
 export * from "../../js/src/clickhouse/web-streams.js";

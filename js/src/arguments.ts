@@ -44,11 +44,20 @@ export function toBytes(input: Input, name = "data"): Uint8Array {
 
 /** A copy of `bytes` as the kind of array that results have. */
 export function copyBytes(bytes: Uint8Array): Bytes {
-  if (!NodeBuffer) return new Uint8Array(bytes) as Bytes;
+  return joinBytes([bytes]);
+}
+
+/** A copy of `parts`, one after another, as the kind of array that results have. */
+export function joinBytes(parts: readonly Uint8Array[]): Bytes {
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
   // Not a slice of Node's shared pool, which could not be transferred.
-  const copy = NodeBuffer.allocUnsafeSlow(bytes.length);
-  copy.set(bytes);
-  return copy;
+  const whole = NodeBuffer?.allocUnsafeSlow(length) ?? new Uint8Array(length);
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole as Bytes;
 }
 
 /** Refuses all but an object with no keys besides `names`, since a misspelt limit is no limit. */

@@ -12,6 +12,7 @@ mod clickhouse;
 mod http;
 mod inspect;
 mod mysql;
+mod rows;
 mod state;
 mod value;
 mod vtp;
@@ -36,6 +37,7 @@ const TOPICS: &[(&str, Operations)] = &[
     ("inspect", inspect::OPERATIONS),
     ("mysql", mysql::OPERATIONS),
     ("package", PACKAGE),
+    ("rows", rows::OPERATIONS),
     ("state", state::OPERATIONS),
     ("vtp", vtp::OPERATIONS),
 ];

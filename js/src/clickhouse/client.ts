@@ -30,6 +30,13 @@ import type {
 } from "./client/types.js";
 import { Compressor } from "./coders.js";
 import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_BLOCK_SIZE } from "./options.js";
+import {
+  type InputRows,
+  type InsertRowsOptions,
+  type QueryRowsOptions,
+  RowCalls,
+} from "./rows/calls.js";
+import type { RowFor } from "./rows/values.js";
 
 export type {
   ClientOptions,
@@ -60,12 +67,14 @@ export class Client {
   readonly #transport: Transport;
   readonly #compression: CompressOptions;
   readonly #maxBody: number;
+  readonly #rows: RowCalls;
 
   /** `host` is for the package's own use: Node's client passes its connections in it. */
   constructor(options: ClientOptions, host?: Host) {
     checkOptionNames(options, [...OTHER_OPTIONS, ...CORE_OPTIONS]);
     this.#compression = pick(options, COMPRESS_OPTIONS);
     new Compressor(this.#compression).free(); // A bad option should fail here, not in an insert.
+    this.#rows = new RowCalls(this, options.maxOutput);
     this.#maxBody = positive("maxBody", options.maxBody ?? 1 << 30);
     const timeout = positive("timeout", options.timeout ?? 300_000);
     const { retryFor = 0 } = options;
@@ -83,6 +92,34 @@ export class Client {
     const connections = host?.connect(proxy) ?? connectionsOf(callable("fetch", options.fetch));
     const onRetry = callable("onRetry", options.onRetry);
     this.#transport = new Transport(endpoint, connections, timeout, onRetry);
+  }
+
+  /**
+   * Inserts objects or arrays into `table`, whose columns give their types. All rows are encoded
+   * before any is sent, so after `INVALID_ROW` nothing is stored. Retries are those of `insert`.
+   */
+  insertRows(
+    table: string,
+    rows: InputRows,
+    options: InsertRowsOptions = {},
+  ): Promise<InsertResult> {
+    return this.#rows.insert(table, rows, options);
+  }
+
+  /** Runs a query that names no format, and returns its rows as objects, or as arrays. */
+  queryRows<const Options extends QueryRowsOptions = QueryRowsOptions>(
+    sql: string,
+    options?: Options,
+  ): Promise<RowFor<Options>[]> {
+    return this.#rows.query(sql, options ?? {}) as Promise<RowFor<Options>[]>;
+  }
+
+  /** As `queryRows`, but yields the rows as they arrive. An error can come after rows. */
+  streamRows<const Options extends QueryRowsOptions = QueryRowsOptions>(
+    sql: string,
+    options?: Options,
+  ): AsyncGenerator<RowFor<Options>, void> {
+    return this.#rows.stream(sql, options ?? {}) as AsyncGenerator<RowFor<Options>, void>;
   }
 
   /**

@@ -1,5 +1,6 @@
 // The compressed body of an insert. It is made once, so that every attempt sends the same bytes.
 
+import { joinBytes } from "../../arguments.js";
 import { TightwireError } from "../../error.js";
 import { Compressor } from "../coders.js";
 import type { CompressOptions } from "../options.js";
@@ -38,15 +39,5 @@ export async function compressBody(
   } finally {
     compressor.free();
   }
-  return { body: join(parts), rawBytes };
-}
-
-function join(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
-  const whole = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
-  let at = 0;
-  for (const part of parts) {
-    whole.set(part, at);
-    at += part.length;
-  }
-  return whole;
+  return { body: joinBytes(parts), rawBytes };
 }

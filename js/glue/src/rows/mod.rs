@@ -1,0 +1,46 @@
+//! Rows. JavaScript converts its values a column at a time, so only whole buffers cross.
+
+mod buffers;
+mod read;
+mod types;
+mod values;
+mod write;
+
+use tightwire::DEFAULT_MAX_OUTPUT;
+use tightwire::clickhouse::rows::{NativeReader, READ_PARAMETERS, SERVER_ZONE_QUERY, Table, Type};
+
+use crate::{Operations, Value, record, state};
+
+pub const OPERATIONS: Operations = &[
+    ("queries", |_| {
+        Ok(record! { "serverZone": SERVER_ZONE_QUERY, "readParameters": pairs(READ_PARAMETERS) })
+    }),
+    ("describeQuery", |args| Ok(Table::describe_query(args.get("table")?)?.into())),
+    ("parseType", |args| Ok(types::to_value(&Type::parse(args.get("type")?)?))),
+    ("dynamicType", types::dynamic_type),
+    ("encodeValue", values::encode_value),
+    ("encodeTexts", values::encode_texts),
+    ("misfit", values::misfit),
+    ("Table.new", |args| Ok(state::keep(write::table(args)?))),
+    ("Table.describe", |args| state::with(args, |table: &mut Table| Ok(write::describe(table)))),
+    ("Table.badRow", |args| state::with(args, |table: &mut Table| write::bad_row(table, args))),
+    ("Table.write", |args| state::with(args, |table: &mut Table| write::native(table, args))),
+    ("NativeReader.new", |args| {
+        Ok(state::keep(NativeReader::new(args.get_or("maxOutput", DEFAULT_MAX_OUTPUT)?)))
+    }),
+    ("NativeReader.push", |args| {
+        let chunk = args.get("chunk")?;
+        state::update(args, |reader: &mut NativeReader| reader.push(chunk))
+    }),
+    ("NativeReader.end", |args| state::update(args, NativeReader::end)),
+    ("NativeReader.nextBlock", |args| {
+        let is_exact = args.get_or("exact", false)?;
+        state::with(args, |reader: &mut NativeReader| {
+            reader.next_block()?.map(|block| read::block(block, is_exact)).transpose()
+        })
+    }),
+];
+
+fn pairs(settings: &[(&'static str, &'static str)]) -> Value<'static> {
+    Value::Record(settings.iter().map(|&(name, value)| (name.into(), value.into())).collect())
+}

@@ -1,0 +1,12 @@
+// Rows as the package exports them.
+
+export type { InputRows, InsertRowsOptions, QueryRowsOptions } from "./calls.js";
+export { decodeRows } from "./read/decoder.js";
+export {
+  type DecodeOptions,
+  type EncodeOptions,
+  type InputRow,
+  type Row,
+  Typed,
+} from "./values.js";
+export { encodeRows } from "./write/encoder.js";

@@ -1,0 +1,172 @@
+// Rows into Native blocks.
+
+import {
+  type Bytes,
+  checkOptionNames,
+  joinBytes,
+  toOptions,
+  wrongType,
+} from "../../../arguments.js";
+import { State } from "../../../backend.js";
+import { errorFrom, TightwireError } from "../../../error.js";
+import type { Buffers, TableDescription } from "../../../operations/rows.js";
+import type { EncodeOptions, InputRow } from "../values.js";
+import { ByteSink, type Writer } from "./buffers.js";
+import { Context, describe, isInvalidRow, isMap, isRecord } from "./context.js";
+import { writerOf } from "./writers.js";
+
+/** Adding up the sizes of all buffers costs as much as writing a row, so it is not done for each. */
+const ROWS_BETWEEN_SIZE_CHECKS = 16;
+
+export class RowEncoder {
+  readonly #table: State<"rows.Table">;
+  readonly #description: TableDescription;
+  readonly #context: Context;
+  readonly #names: string[];
+  readonly #indexes: Map<string, number>;
+  readonly #writers: Writer[];
+  /** For each column, the last row that had a value for it. */
+  readonly #filledIn: Float64Array;
+  /** The row and the column of each cell that is left to a `DEFAULT`. */
+  readonly #omitted = new ByteSink();
+  /** The rows since the last block. */
+  #rows = 0;
+
+  constructor(table: State<"rows.Table">, description: TableDescription, serverZone: string) {
+    const { fields } = description;
+    this.#table = table;
+    this.#description = description;
+    this.#context = new Context(serverZone);
+    this.#names = fields.map(({ name }) => name);
+    this.#indexes = new Map(this.#names.map((name, index) => [name, index]));
+    this.#writers = fields.map(({ type }) => writerOf(type, this.#context, false));
+    this.#filledIn = new Float64Array(fields.length).fill(-1);
+  }
+
+  /** Yields the Native blocks of `rows`. The first bad row throws `INVALID_ROW`. */
+  *blocks(rows: Iterable<InputRow>): Generator<Uint8Array, void> {
+    for (const row of rows) if (this.#add(row)) yield this.#flush();
+    if (this.#rows > 0) yield this.#flush();
+  }
+
+  async *blocksAsync(rows: AsyncIterable<InputRow>): AsyncGenerator<Uint8Array, void> {
+    for await (const row of rows) if (this.#add(row)) yield this.#flush();
+    if (this.#rows > 0) yield this.#flush();
+  }
+
+  /** Returns whether the block is full. */
+  #add(row: unknown): boolean {
+    const context = this.#context;
+    try {
+      if (Array.isArray(row)) this.#addArray(row);
+      else this.#addObject(row);
+    } catch (error) {
+      // An earlier row may have a bad text that has not been converted yet.
+      if (isInvalidRow(error)) context.settle();
+      throw error;
+    }
+    context.row++;
+    return (
+      ++this.#rows % ROWS_BETWEEN_SIZE_CHECKS === 0 &&
+      context.byteSize() >= this.#description.blockBytes
+    );
+  }
+
+  #addArray(values: readonly unknown[]): void {
+    const { length } = values;
+    if (length !== this.#description.positional) this.#checkRow({ width: length });
+    let filled = 0;
+    for (let index = 0; index < length; index++) filled += this.#fill(index, values[index]);
+    if (filled < this.#names.length) this.#omitTheRest(undefined, filled);
+  }
+
+  #addObject(row: unknown): void {
+    const object = isRecord(row) ? row : this.#asObject(row);
+    const names = this.#names;
+    let filled = 0;
+    let index = 0;
+    for (const key in object) {
+      if (!Object.prototype.hasOwnProperty.call(object, key)) continue;
+      // Most rows have their keys in the table's order, which spares the lookup.
+      if (key !== names[index]) index = this.#indexes.get(key) ?? -1;
+      if (index >= 0) filled += this.#fill(index, object[key]);
+      else if (object[key] !== undefined) this.#checkRow({ key });
+      index++;
+    }
+    if (filled < names.length) this.#omitTheRest(object, filled);
+  }
+
+  #asObject(row: unknown): Record<string, unknown> {
+    if (isMap(row)) return Object.fromEntries(row) as Record<string, unknown>;
+    const message = `row ${this.#context.row}: expected an object or an array, found ${describe(row)}`;
+    throw new TightwireError("INVALID_ROW", message, { row: this.#context.row });
+  }
+
+  /** Writes one cell unless its value is `undefined`, and returns how many it wrote. */
+  #fill(index: number, value: unknown): number {
+    if (value === undefined) return 0;
+    const context = this.#context;
+    context.column = this.#names[index]!;
+    this.#writers[index]!.push(value);
+    this.#filledIn[index] = context.row;
+    return 1;
+  }
+
+  #omitTheRest(object: Record<string, unknown> | undefined, filled: number): void {
+    // A class may have a column as a getter, which is not among an instance's own keys.
+    const instance =
+      object && Object.getPrototypeOf(object) !== Object.prototype ? object : undefined;
+    const { fields } = this.#description;
+    for (let index = 0; index < fields.length; index++) {
+      if (this.#filledIn[index] === this.#context.row) continue;
+      const { name, hasDefault } = fields[index]!;
+      if (instance && !(name in Object.prototype) && this.#fill(index, instance[name]) > 0) {
+        filled++;
+        continue;
+      }
+      this.#writers[index]!.pushDefault();
+      if (!hasDefault) continue;
+      this.#omitted.pushUint32(this.#rows);
+      this.#omitted.pushUint32(index);
+    }
+    if (filled === 0) this.#checkRow({});
+  }
+
+  /** Throws the core's error for a row with this key or width, or with no values. */
+  #checkRow(fault: { key?: string; width?: number }): void {
+    const failure = this.#table.call("badRow", { ...fault, row: this.#context.row });
+    if (failure) throw errorFrom(failure);
+  }
+
+  #flush(): Uint8Array {
+    this.#context.settle();
+    const [rows, buffers]: [number, Buffers] = [this.#rows, []];
+    for (const writer of this.#writers) writer.take(buffers);
+    this.#rows = 0;
+    return this.#table.call("write", { rows, buffers, omitted: this.#omitted.take() });
+  }
+}
+
+/**
+ * Writes rows in the format Native, not compressed. `structure` names the columns and their types,
+ * as in `"id UInt32, name String"`.
+ */
+export function encodeRows(
+  structure: string,
+  rows: Iterable<InputRow>,
+  options: EncodeOptions = {},
+): Bytes {
+  checkOptionNames(options, ["timezone"]);
+  if (!isIterable(rows)) throw wrongType("rows", "an iterable of rows", rows);
+  const table = new State("rows.Table", toOptions({ structure }, ["structure"]));
+  try {
+    const encoder = new RowEncoder(table, table.call("describe"), options.timezone ?? "UTC");
+    return joinBytes([...encoder.blocks(rows)]);
+  } finally {
+    table.free();
+  }
+}
+
+export function isIterable(rows: unknown): rows is Iterable<InputRow> {
+  return typeof rows === "object" && rows !== null && Symbol.iterator in rows;
+}
