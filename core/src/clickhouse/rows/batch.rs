@@ -1,16 +1,23 @@
 //! Rows on their way into a table.
 
+use alloc::vec;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::block::Block;
 use super::column::Column;
 use super::fault::{in_row, invalid_row};
 use super::native::write_block;
-use super::types::Field;
+use super::types::{Field, Type};
 use crate::{Error, Result};
 
 /// The [`Batch::byte_size`] at which a long insert should write a block and go on.
 pub const BLOCK_BYTES: usize = 4 << 20;
+
+/// With more runs than this, a batch is worth sending with NULL for its omitted cells.
+const IRREGULAR_RUNS: usize = 500;
+/// Such a batch still starts with this many plain runs.
+const PLAIN_RUNS: usize = 32;
 
 /// Rows on their way into a table, some of which may leave columns to their `DEFAULT`.
 ///
@@ -26,12 +33,13 @@ pub struct Batch {
     block: Block,
     /// The row and column of each omitted cell whose column has a `DEFAULT`, by row.
     omitted: Vec<(u32, u32)>,
+    null_means_default: bool,
 }
 
 impl Batch {
     /// An empty batch.
     pub fn new(fields: Vec<Field>) -> Self {
-        Self { block: Block::empty(fields), omitted: Vec::new() }
+        Self { block: Block::empty(fields), omitted: Vec::new(), null_means_default: false }
     }
 
     /// A batch of finished buffers. `omitted` has the row and column of each cell that holds only
@@ -46,7 +54,7 @@ impl Batch {
         }
         omitted.sort_unstable();
         omitted.dedup();
-        Ok(Self { block, omitted })
+        Ok(Self { block, omitted, null_means_default: false })
     }
 
     /// The name and type of each column.
@@ -117,28 +125,95 @@ impl Batch {
     /// row of [`from_block`](Self::from_block) omits every column.
     pub fn write_native(&mut self, out: &mut Vec<u8>) -> Result<()> {
         self.block.validate()?;
-        let (mut start, mut left_out) = (0, Vec::new());
-        let mut rest = &self.omitted[..];
-        for row in 0..if rest.is_empty() { 0 } else { self.block.rows } {
-            let len = rest.iter().take_while(|cell| cell.0 as usize == row).count();
-            let columns = rest[..len].iter().map(|cell| cell.1 as usize);
-            rest = &rest[len..];
-            if len == self.block.fields.len() {
-                return Err(in_row(no_values(), row as u64));
-            }
-            if !columns.clone().eq(left_out.iter().copied()) {
-                if start < row {
-                    write_block(&self.block, start..row, &left_out, out)?;
-                }
-                (start, left_out) = (row, columns.collect());
-            }
-        }
-        if start < self.block.rows {
-            write_block(&self.block, start..self.block.rows, &left_out, out)?;
+        let mut runs = self.runs_from(0, &[])?;
+        if self.null_means_default && runs.len() > PLAIN_RUNS {
+            let start = runs[PLAIN_RUNS].rows.start;
+            runs.truncate(PLAIN_RUNS);
+            write_runs(&self.block, &runs, out)?;
+            // The server checks the type of a column that it gets in a plain run. Without that, a
+            // column that became Nullable in the meantime would store the NULLs.
+            let is_checked = |column: &usize| runs.iter().any(|run| !run.left_out.contains(column));
+            let checked: Vec<usize> = (0..self.block.fields.len()).filter(is_checked).collect();
+            let (block, marked) = self.with_nulls_for_omitted(checked);
+            write_runs(&block, &self.runs_from(start, &marked)?, out)?;
+        } else {
+            write_runs(&self.block, &runs, out)?;
         }
         self.truncate(0);
         Ok(())
     }
+
+    /// Lets the batch send NULL for an omitted scalar from now on. The insert then needs
+    /// [`NULL_AS_DEFAULT`](super::NULL_AS_DEFAULT).
+    pub fn use_null_as_default(&mut self) {
+        self.null_means_default = true;
+    }
+
+    /// Whether the rows so far make so many blocks that
+    /// [`use_null_as_default`](Self::use_null_as_default) is worth it. Each block costs the server
+    /// as much as hundreds of rows do.
+    pub fn is_irregular(&self) -> bool {
+        self.runs_from(0, &[]).is_ok_and(|runs| runs.len() > IRREGULAR_RUNS)
+    }
+
+    /// Cuts the rows from `start` on wherever the omitted columns change, `marked` ones aside.
+    fn runs_from(&self, start: usize, marked: &[usize]) -> Result<Vec<Run>> {
+        let mut runs: Vec<Run> = Vec::new();
+        let mut add = |rows: Range<usize>, left_out: Vec<usize>| match runs.last_mut() {
+            _ if rows.is_empty() => {}
+            Some(last) if last.left_out == left_out => last.rows.end = rows.end,
+            _ => runs.push(Run { rows, left_out }),
+        };
+        let mut next = start;
+        for cells in self.omitted.chunk_by(|a, b| a.0 == b.0) {
+            let row = cells[0].0 as usize;
+            if cells.len() == self.block.fields.len() {
+                return Err(in_row(no_values(), row as u64));
+            }
+            if (start..self.block.rows).contains(&row) {
+                let columns = cells.iter().map(|cell| cell.1 as usize);
+                add(next..row, Vec::new());
+                add(row..row + 1, columns.filter(|column| !marked.contains(column)).collect());
+                next = row + 1;
+            }
+        }
+        add(next..self.block.rows, Vec::new());
+        Ok(runs)
+    }
+
+    /// A copy of the block in which those `columns` that can be have NULL for their omitted cells,
+    /// and the list of them.
+    fn with_nulls_for_omitted(&self, mut columns: Vec<usize>) -> (Block, Vec<usize>) {
+        let mut block = self.block.clone();
+        columns.retain(|&at| {
+            let (field, column) = (&mut block.fields[at], &mut block.columns[at]);
+            let is_plain = matches!(column, Column::Fixed { .. } | Column::String { .. });
+            let nullable = Type::Nullable(field.ty.plain().clone().into());
+            field.ty = match field.ty {
+                _ if !(field.has_default && is_plain) => return false,
+                Type::Scalar(_) => nullable,
+                Type::LowCardinality(_) => Type::LowCardinality(nullable.into()),
+                _ => return false,
+            };
+            let mut nulls = vec![0; self.block.rows];
+            let cells = self.omitted.iter().filter(|cell| cell.1 as usize == at);
+            cells.for_each(|cell| nulls[cell.0 as usize] = 1);
+            let values = core::mem::replace(column, Column::strings()).into();
+            *column = Column::Nullable { nulls, values };
+            true
+        });
+        (block, columns)
+    }
+}
+
+/// Neighbouring rows that omit the same columns.
+struct Run {
+    rows: Range<usize>,
+    left_out: Vec<usize>,
+}
+
+fn write_runs(block: &Block, runs: &[Run], out: &mut Vec<u8>) -> Result<()> {
+    runs.iter().try_for_each(|run| write_block(block, run.rows.clone(), &run.left_out, out))
 }
 
 fn no_values() -> Error {

@@ -45,5 +45,5 @@ pub use kind::Kind;
 pub use native::{NativeReader, read_native};
 pub use row_binary::RowBinaryReader;
 pub use scalar::{Moment, ToUtc};
-pub use table::{INSERT_SETTINGS, READ_PARAMETERS, SERVER_ZONE_QUERY, Table};
+pub use table::{INSERT_SETTINGS, NULL_AS_DEFAULT, READ_PARAMETERS, SERVER_ZONE_QUERY, Table};
 pub use types::{Enum, Field, JsonType, MAX_DEPTH, Scalar, Type, parse_structure};

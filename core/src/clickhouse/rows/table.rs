@@ -20,6 +20,11 @@ pub const INSERT_SETTINGS: &[(&str, &str)] = &[
     ("input_format_defaults_for_omitted_fields", "1"),
 ];
 
+/// Replaces its namesake among [`INSERT_SETTINGS`] after `Batch::use_null_as_default`. If a column
+/// stops being Nullable during such an insert, its NULLs become its default, as the ALTER makes
+/// those that were stored before.
+pub const NULL_AS_DEFAULT: (&str, &str) = ("input_format_null_as_default", "1");
+
 /// The URL parameters of every read of rows. A user with `readonly=1` may send them. Without a
 /// protocol version, the server drops the time zone from the type of a DateTime.
 pub const READ_PARAMETERS: &[(&str, &str)] =
