@@ -9,6 +9,7 @@ mod http;
 mod inspect;
 mod lag;
 mod mysql;
+mod rows;
 mod shared;
 mod signals;
 mod tiering;
@@ -24,7 +25,7 @@ mod _native {
 
     #[pymodule_export]
     use super::{
-        clickhouse::clickhouse, http::http, inspect::inspect, lag::lag, mysql::mysql,
+        clickhouse::clickhouse, http::http, inspect::inspect, lag::lag, mysql::mysql, rows::rows,
         tiering::tiering, vtp::vtp,
     };
 

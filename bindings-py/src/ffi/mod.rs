@@ -4,5 +4,7 @@
 
 pub mod arrow;
 mod bytes;
+mod objects;
 
 pub use bytes::{copy_buffer, new_bytes};
+pub use objects::new_instance;

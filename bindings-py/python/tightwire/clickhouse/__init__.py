@@ -1,21 +1,41 @@
-"""ClickHouse's native compressed blocks, and a client that sends and reads them over HTTP."""
+"""ClickHouse's compressed blocks and rows, and a client that sends and reads them over HTTP."""
 
 from .._native.clickhouse import Compressor, Decompressor, compress, decompress
 from ._file import open
 
-__all__ = ["Client", "Compressor", "Decompressor", "InsertResult", "compress", "decompress", "open"]
+__all__ = [
+    "Client",
+    "Compressor",
+    "Decompressor",
+    "InsertResult",
+    "Typed",
+    "compress",
+    "decode_rows",
+    "decompress",
+    "encode_rows",
+    "open",
+]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._client import Client, InsertResult
+    from ._rows import decode_rows, encode_rows
+    from ._values import Typed
 else:
+    # These modules take several times as long to import as all the rest.
+    _HOMES = {
+        "Client": "_client",
+        "InsertResult": "_client",
+        "Typed": "_values",
+        "decode_rows": "_rows",
+        "encode_rows": "_rows",
+    }
 
     def __getattr__(name: str) -> object:
-        # urllib3 takes several times as long to import as all the rest.
-        if name in ("Client", "InsertResult"):
-            from . import _client
+        if name in _HOMES:
+            import importlib
 
-            return getattr(_client, name)
+            return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -6,13 +6,14 @@ import contextlib
 import dataclasses
 import functools
 import os
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import Any, Literal, Self
 
 from .._errors import Error
 from .._native.clickhouse import Compressor
 from .._native.http import Call, Endpoint
-from . import _options
+from .._native.rows import SERVER_ZONE_QUERY, RowEncoder, Table
+from . import _options, _rows
 from ._body import Body, Data
 from ._options import Params, Settings
 from ._pool import FilePath, Pool, tls_context
@@ -34,7 +35,7 @@ class InsertResult:
 
 
 class Client:
-    """Sends bytes to ClickHouse and takes bytes back, in its own compressed blocks.
+    """Sends rows or bytes to ClickHouse and reads them back, in its own compressed blocks.
 
     Log in with `user` and `password`, or with a bearer `token`. `headers` go with every request,
     and `proxy` is the URL of a forward proxy. `ca_file` holds the certificates to trust in place of
@@ -149,6 +150,57 @@ class Client:
 
         return chunks()
 
+    def insert_rows(
+        self,
+        table: str,
+        rows: Iterable[object],
+        *,
+        columns: Sequence[str] | None = None,
+        dedup_token: str | None = None,
+        settings: Settings | None = None,
+    ) -> InsertResult:
+        """Insert dicts, tuples, named tuples or dataclasses into `table` or "database.table".
+
+        The types come from the table, and a missing key gets its column's DEFAULT. Tuples have the
+        table's columns, or else `columns`. A value that does not fit raises INVALID_ROW, and then
+        no row is sent. Retries are those of `insert`.
+        """
+        rows = _rows.iterate(rows)
+        described, timezone = self._describe(table, columns, settings)
+        blocks, settings = _rows.start_insert(RowEncoder(described, timezone), rows, settings)
+        return self.insert(
+            described.insert_statement, blocks, dedup_token=dedup_token, settings=settings
+        )
+
+    def query_rows(
+        self,
+        sql: str,
+        *,
+        tuples: bool = False,
+        exact: bool = False,
+        params: Params | None = None,
+        settings: Settings | None = None,
+    ) -> list[Any]:
+        """Run a query without a FORMAT, and return its rows as dicts or as tuples.
+
+        With `exact`, a value that Python's natural type cannot hold comes in a form that can.
+        """
+        call = self._call("query", sql, _rows.for_read(settings), params)
+        return _rows.all_rows(_rows.reply_parts(sql, self._transport.run(call), tuples, exact))
+
+    def stream_rows(
+        self,
+        sql: str,
+        *,
+        tuples: bool = False,
+        exact: bool = False,
+        params: Params | None = None,
+        settings: Settings | None = None,
+    ) -> Generator[Any, None, None]:
+        """Yield the rows of `query_rows` as they arrive, with the cautions of `stream`."""
+        chunks = self.stream(sql, params=params, settings=_rows.for_read(settings))
+        return _rows.each_row(_rows.reply_parts(sql, chunks, tuples, exact))
+
     def ping(self) -> bool:
         """Whether ClickHouse answers and accepts the log-in. It makes one attempt."""
         try:
@@ -172,6 +224,17 @@ class Client:
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
         return functools.partial(type(self), **self._arguments), ()
+
+    def _describe(
+        self, table: str, columns: Sequence[str] | None, settings: Settings | None
+    ) -> tuple[Table, str]:
+        """The columns that an insert fills, and the zone of a naive time that has no other."""
+        call = self._call("query", Table.describe_query(table), settings)
+        described = Table.from_description(table, b"".join(self._transport.run(call)), columns)
+        timezone = call.server_timezone
+        if not timezone and described.uses_server_zone:  # A proxy has dropped the header.
+            timezone = self.query(SERVER_ZONE_QUERY, settings=settings).decode().strip()
+        return described, timezone or "UTC"
 
     def _call(
         self,

@@ -1,0 +1,114 @@
+"""Rows to Native blocks and back."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Generator, Iterable, Iterator
+from typing import TYPE_CHECKING, Any
+
+from .._errors import DataError, error_for
+from .._native.rows import (
+    INSERT_SETTINGS,
+    NULL_AS_DEFAULT,
+    READ_PARAMETERS,
+    RowDecoder,
+    RowEncoder,
+    Table,
+)
+from ._options import Settings, items
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+_OTHER_FORMAT = re.compile(r"\b(?i:FORMAT)\s+(?!Native\b)([A-Z]\w*)\s*(?:;|$|(?i:SETTINGS)\b)")
+
+
+def encode_rows(structure: str, rows: Iterable[object], *, timezone: str = "UTC") -> bytes:
+    """`rows` in FORMAT Native, for a `structure` such as "id UInt32, name String".
+
+    Rows are dicts, tuples, named tuples or dataclasses. A naive time is in its column's zone, else
+    in `timezone`.
+    """
+    encoder = RowEncoder(Table.from_structure(structure), timezone)
+    return b"".join(_encoded(encoder, iterate(rows), has_more=True))
+
+
+def decode_rows(data: Buffer, *, tuples: bool = False, exact: bool = False) -> list[Any]:
+    """The rows of FORMAT Native data, as dicts or as tuples.
+
+    With `exact`, a value that Python's natural type cannot hold comes in a form that can.
+    """
+    decoder = RowDecoder(tuples, exact)
+    decoder.feed(data)
+    return all_rows(_decoded(decoder, []))
+
+
+def iterate(rows: Iterable[object]) -> Iterator[object]:
+    # One row or a data frame would give its keys, and text its characters.
+    if isinstance(rows, str | bytes) or (hasattr(rows, "keys") and hasattr(rows, "items")):
+        raise TypeError(f"expected an iterable of rows, found {type(rows).__name__}")
+    return iter(rows)
+
+
+def start_insert(
+    encoder: RowEncoder, rows: Iterator[object], settings: Settings | None
+) -> tuple[Iterator[bytes], dict[str, Any]]:
+    """The blocks of an insert, lazily, and its settings, which depend on the first block's rows."""
+    has_more = encoder.fill(rows)
+    settings = for_insert(settings)
+    if encoder.use_null_as_default_if_irregular():
+        settings.update([NULL_AS_DEFAULT])
+    return _encoded(encoder, rows, has_more), settings
+
+
+def _encoded(encoder: RowEncoder, rows: Iterator[object], has_more: bool) -> Iterator[bytes]:
+    """Yields what the encoder holds, and then the other rows in Native blocks of a few MiB."""
+    yield encoder.take()
+    while has_more:
+        has_more = encoder.fill(rows)
+        yield encoder.take()
+
+
+def _decoded(decoder: RowDecoder, chunks: Iterable[Buffer]) -> Iterator[list[Any]]:
+    """Yields the rows of a whole Native stream, in lists of a few thousand."""
+    for chunk in chunks:
+        decoder.feed(chunk)
+        yield from iter(decoder.read, None)
+    decoder.end()
+    yield from iter(decoder.read, None)
+
+
+def reply_parts(
+    sql: str, chunks: Generator[bytes, None, None], tuples: bool, exact: bool
+) -> Generator[list[Any], None, None]:
+    """Yields the rows of the reply to `sql` in lists. Closing it closes `chunks`."""
+    with contextlib.closing(chunks):
+        try:
+            yield from _decoded(RowDecoder(tuples, exact), chunks)
+        except DataError as error:
+            if found := _OTHER_FORMAT.search(sql):
+                message = f"rows are read as Native: remove FORMAT {found[1]} from the query"
+                raise error_for("INVALID_ARGUMENT", message) from error
+            raise
+
+
+def all_rows(parts: Iterable[list[Any]]) -> list[Any]:
+    rows = []
+    for part in parts:
+        rows += part
+    return rows
+
+
+def each_row(parts: Generator[list[Any], None, None]) -> Generator[Any, None, None]:
+    with contextlib.closing(parts):
+        for part in parts:
+            yield from part
+
+
+def for_insert(settings: Settings | None) -> dict[str, Any]:
+    return dict([*items("settings", settings), *INSERT_SETTINGS])
+
+
+def for_read(settings: Settings | None) -> dict[str, Any]:
+    return dict([*items("settings", settings), *READ_PARAMETERS])

@@ -1,0 +1,76 @@
+//! Native blocks into Python's rows.
+
+use pyo3::prelude::*;
+use tightwire::clickhouse::rows::{Block, NativeReader};
+
+use super::classes::Classes;
+use super::fault::Outcome;
+use super::read::{Readers, list};
+use crate::arguments::Bytes;
+use crate::error::Result;
+use crate::shared::Shared;
+
+/// As much as the offsets of a column can address.
+const MAX_BLOCK_BYTES: usize = u32::MAX as usize;
+/// Python's objects take many times the memory of a block, so a block is given out in parts.
+const ROWS_PER_PART: usize = 8192;
+
+#[pyclass(frozen, module = "tightwire._native.rows")]
+pub struct RowDecoder(Shared<Decoder>);
+
+struct Decoder {
+    reader: NativeReader,
+    block: Block,
+    next_row: usize,
+    tuples: bool,
+    exact: bool,
+}
+
+#[pymethods]
+impl RowDecoder {
+    #[new]
+    fn new(tuples: bool, exact: bool) -> Self {
+        let reader = NativeReader::new(MAX_BLOCK_BYTES);
+        Self(Shared::new(Decoder { reader, block: Block::default(), next_row: 0, tuples, exact }))
+    }
+
+    fn feed(&self, py: Python<'_>, chunk: Bytes) -> Result<()> {
+        self.0.with(py, |decoder| {
+            decoder.reader.push(&chunk);
+            Ok(())
+        })
+    }
+
+    /// Says that no more bytes will come. `read` then raises if a block was cut off.
+    fn end(&self, py: Python<'_>) -> Result<()> {
+        self.0.with(py, |decoder| {
+            decoder.reader.end();
+            Ok(())
+        })
+    }
+
+    /// The next rows as a list, or None if they have not all arrived.
+    fn read<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyAny>>> {
+        self.0.with(py, |decoder| {
+            while decoder.next_row == decoder.block.rows {
+                (decoder.block, decoder.next_row) = (Block::default(), 0);
+                let Some(block) = decoder.reader.next_block()? else { return Ok(None) };
+                decoder.block = block;
+            }
+            Ok(Some(decoder.next_part(py)?))
+        })
+    }
+}
+
+impl Decoder {
+    fn next_part<'py>(&mut self, py: Python<'py>) -> Outcome<Bound<'py, PyAny>> {
+        let readers = Readers { py, classes: Classes::get(py)?, exact: self.exact };
+        let Block { fields, columns, rows } = &self.block;
+        let cells = fields.iter().zip(columns).map(|(field, column)| readers.of(&field.ty, column));
+        let names = (!self.tuples).then(|| fields.iter().map(|field| &field.name));
+        let read_row = readers.record(names, cells.collect::<Outcome<_>>()?);
+        let part = self.next_row..(self.next_row + ROWS_PER_PART).min(*rows);
+        self.next_row = part.end;
+        list(py, part, &read_row)
+    }
+}
