@@ -21,8 +21,16 @@ def insert_batches(host, table, batches, **options):
 
 @pytest.fixture
 def table(clickhouse_url):
+    """A table with a materialized view that fails every 50th batch with code 202."""
     with clickhouse_server.table(clickhouse_url, client_checks.COLUMNS) as name:
+        clickhouse_server.query(
+            clickhouse_url,
+            f"""CREATE MATERIALIZED VIEW {name}_view ENGINE = Null
+            AS SELECT throwIf(batch % 50 = 0, 'busy', toInt16(202)) AS busy FROM {name}
+            SETTINGS allow_custom_error_code_in_throwif = 1""",
+        )
         yield name
+        clickhouse_server.query(clickhouse_url, f"DROP VIEW {name}_view")
 
 
 @pytest.mark.parametrize("host", ["native", "wasm", "chromium"])
@@ -78,6 +86,7 @@ def test_inserts_with_faults_store_nothing_twice(clickhouse_url, table, host, co
     with fault_proxy.running(clickhouse_url, plan) as proxy:
         outcomes = insert_batches(host, table, batches, url=proxy.url, timeout=2000, blockSize=12)
     client_checks.assert_exactly_once(clickhouse_url, table, outcomes)
+    assert "stored" not in outcomes[::50]
     assert set(proxy.seen) == {None, *faults}
 
 

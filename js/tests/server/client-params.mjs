@@ -11,6 +11,7 @@ import { clickhouse } from "tightwire";
 import { eachProfile, text, url } from "../support/clickhouse.mjs";
 import { concat, hex } from "../support/vectors.mjs";
 
+/** TIGHTWIRE_PARAM_QUERIES asks for a longer run in Node. */
 const QUERIES = Number(process.env.TIGHTWIRE_PARAM_QUERIES ?? 15);
 const VALUES_PER_QUERY = 20;
 const DAY = 86_400_000;
