@@ -74,10 +74,7 @@ impl Table {
                     }
                     Err(error) => excluded.push((name, error)),
                     Ok(ty) => {
-                        // The server gives an omitted part of a Nested the length of the others.
-                        let is_nested_part = name.contains('.') && matches!(ty, Type::Array(_));
-                        let field =
-                            Field { name, ty, has_default: !kind.is_empty() || is_nested_part };
+                        let field = Field { name, ty, has_default: !kind.is_empty() };
                         if kind == "EPHEMERAL" { &mut ephemeral } else { &mut fields }.push(field);
                     }
                 }
