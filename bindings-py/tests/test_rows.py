@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import enum
+import gc
 import sqlite3
 import types
 from datetime import UTC, date, datetime, time, timedelta, timezone
@@ -210,3 +211,15 @@ def test_a_long_input_becomes_several_blocks_in_order():
     data = encode_rows("id UInt32, text String", rows)
     assert data.count(b"UInt32") > 1
     assert decode_rows(data, tuples=True) == rows
+
+
+def test_the_garbage_collector_is_left_as_it_was():
+    with pytest.raises(tightwire.DataError):
+        decode_rows(b"\x01")
+    assert gc.isenabled()
+    gc.disable()
+    try:
+        decode_rows(b"")
+        assert not gc.isenabled()
+    finally:
+        gc.enable()

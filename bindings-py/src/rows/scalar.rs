@@ -36,9 +36,8 @@ impl ScalarWriter {
     ) -> Outcome {
         match *scalar {
             Scalar::Int { bytes, signed } if value.is_exact_instance_of::<PyInt>() => {
-                if push_small_int(bytes, signed, value, out).is_some() {
-                    return Ok(());
-                }
+                let pushed = push_small_int(bytes, signed, value, out);
+                return pushed.map_or_else(|| self.push_any(scalar, value, out), Ok);
             }
             Scalar::Float64 => {
                 if let Ok(float) = value.cast_exact::<PyFloat>() {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import re
 from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -74,13 +75,25 @@ def _decoded(decoder: RowDecoder, chunks: Iterable[Buffer]) -> Iterator[list[Any
     """Yields the rows of a whole Native stream, in lists of a few thousand."""
     for chunk in chunks:
         decoder.feed(chunk)
-        yield from iter(decoder.read, None)
+        yield from iter(lambda: _next_part(decoder), None)
     decoder.end()
-    yield from iter(decoder.read, None)
+    yield from iter(lambda: _next_part(decoder), None)
+
+
+def _next_part(decoder: RowDecoder) -> list[Any] | None:
+    # New rows hold no cycles, but making them starts so many collections that those would take
+    # longer than the decoding. The collector waits for these few thousand rows only.
+    if not gc.isenabled():
+        return decoder.read()
+    gc.disable()
+    try:
+        return decoder.read()
+    finally:
+        gc.enable()
 
 
 def reply_parts(
-    sql: str, chunks: Generator[bytes, None, None], tuples: bool, exact: bool
+    sql: str, chunks: Generator[bytes, None, object], tuples: bool, exact: bool
 ) -> Generator[list[Any], None, None]:
     """Yields the rows of the reply to `sql` in lists. Closing it closes `chunks`."""
     with contextlib.closing(chunks):
