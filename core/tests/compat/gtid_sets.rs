@@ -19,9 +19,11 @@ fn gtid_sets_and_vgtids() -> tightwire::Result<()> {
     assert_eq!(GtidSet::from_bytes(&bytes)?, GtidSet::read(&bytes, None, DEFAULT_MAX_OUTPUT)?);
     assert_eq!(mysql::read_position(&bytes, None, DEFAULT_MAX_OUTPUT)?, position);
 
-    let vgtid = format!(r#"shard_gtids:{{keyspace:"a" shard:"0" gtid:"{}"}}"#, stream.position_text());
+    let vgtid =
+        format!(r#"shard_gtids:{{keyspace:"a" shard:"0" gtid:"{}"}}"#, stream.position_text());
     assert!(mysql::is_vgtid(&vgtid));
-    let ShardPosition { keyspace, shard, position: found, .. } = mysql::parse_vgtid(&vgtid)?.remove(0);
+    let ShardPosition { keyspace, shard, position: found, .. } =
+        mysql::parse_vgtid(&vgtid)?.remove(0);
     assert_eq!((&*keyspace, &*shard, found), ("a", "0", Some(position)));
     Ok(())
 }

@@ -10,6 +10,7 @@ mod lag;
 mod lag_deltas;
 mod mysql;
 mod own_buffer;
+mod rows;
 mod tiering;
 mod tiering_feed;
 mod vtp;
