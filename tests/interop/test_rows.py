@@ -13,11 +13,10 @@ from support.process import peak_memory
 from support.row_values import natural
 from tightwire import clickhouse
 
-SEEDS = int(os.environ.get("TIGHTWIRE_ROWS_SEEDS", "8"))
+SEEDS = int(os.environ.get("TIGHTWIRE_ROWS_SEEDS", "12"))
 LENIENT = {
     "allow_suspicious_variant_types": 1,
     "allow_suspicious_low_cardinality_types": 1,
-    "flatten_nested": 0,
 }
 # The server's random structures have none of these.
 RARE_TYPES = (
@@ -45,8 +44,9 @@ def table(client):
     client.query("CREATE DATABASE rows")
     names = (f"rows.t{number}" for number in range(1000))
 
-    def create(columns, engine="Log"):
-        client.query(f"CREATE TABLE {(name := next(names))} ({columns}) ENGINE = {engine}")
+    def create(columns, engine="Log", **settings):
+        name = next(names)
+        client.query(f"CREATE TABLE {name} ({columns}) ENGINE = {engine}", settings=settings)
         return name
 
     yield create
@@ -89,9 +89,9 @@ def test_a_row_stores_what_its_json_stores(client, table):
     """The server wrote each vector's Native bytes from the same values as JSONEachRow."""
     for case in vectors.load("rows", "types"):
         if not case["needs_exact"]:
-            name = table(f"v {case['type']}", "Memory")
+            name = table(f"v {case['type']}", "Memory", flatten_nested=0)
             client.insert_rows(name, [{"v": natural(value)} for value in case["values"]])
-            expected = table(f"v {case['type']}", "Memory")
+            expected = table(f"v {case['type']}", "Memory", flatten_nested=0)
             client.insert(f"INSERT INTO {expected} FORMAT Native", vectors.build(case["native"]))
             assert content(client, name) == content(client, expected), case["id"]
 
