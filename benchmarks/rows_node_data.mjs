@@ -1,5 +1,4 @@
-// Seeded rows for rows_node.mjs. Both clients get the same objects, so no value is a BigInt, and a
-// time is an ISO string: `JSON.stringify` would otherwise spend much of its time on Dates.
+// Seeded rows for rows_node.mjs. Both clients get the same objects, so no value is a BigInt.
 
 let state = 1;
 const below = (limit) => ((state = (Math.imul(state, 1664525) + 1013904223) >>> 0) >>> 8) % limit;
@@ -63,5 +62,15 @@ export const TABLES = {
       parsed(
         Object.fromEntries(WIDE_COLUMNS.map((name, index) => [name, WIDE_VALUES[index % 4]()])),
       ),
+  },
+};
+
+// In `events`, times are ISO strings, which is the best case for `JSON.stringify`. Here they are Dates.
+TABLES.events_with_dates = {
+  ...TABLES.events,
+  makeRow(index) {
+    const row = TABLES.events.makeRow(index);
+    row.time = new Date(row.time);
+    return row;
   },
 };

@@ -34,11 +34,13 @@ export interface TableDescription {
   usesServerZone: boolean;
   statement: string;
   settings: Record<string, string>;
+  nullAsDefaultSettings: Record<string, string>;
   /** The size at which to write a block. */
   blockBytes: number;
 }
 
-/** The buffers of columns, each before those of its children. A list names a Dynamic's types. */
+/** The buffers of columns, each before those of its children. A list names a Dynamic's types, or
+ * marks JSON that is given by path. */
 export type Buffers = (Uint8Array | string[])[];
 
 export type NumberArray =
@@ -78,7 +80,7 @@ export type ColumnData =
       positions: Uint8Array;
       members: ColumnData[];
     }
-  | { kind: "json"; paths: string[]; typed: ColumnData[]; others: MapData }
+  | { kind: "json"; type: string; paths: string[]; typed: ColumnData[]; others: MapData }
   | { kind: "jsonText"; texts: ColumnData };
 
 export interface MapData {
@@ -120,7 +122,12 @@ export interface RowsOperations {
   "rows.Table.new"(args: Arguments): Handle;
   "rows.Table.describe"(): TableDescription;
   "rows.Table.badRow"(args: { row: number; key?: string; width?: number }): Failure | null;
-  "rows.Table.write"(args: { rows: number; buffers: Buffers; omitted: Uint8Array }): Uint8Array;
+  "rows.Table.write"(args: {
+    rows: number;
+    buffers: Buffers;
+    omitted: Uint8Array;
+    nullAsDefault: boolean | null;
+  }): { native: Uint8Array; nullAsDefault: boolean };
 
   "rows.NativeReader.new"(args: Arguments): Handle;
   "rows.NativeReader.push"(args: { chunk: Uint8Array }): null;

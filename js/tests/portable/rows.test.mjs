@@ -26,8 +26,7 @@ each("rows", "types", "what the server wrote is read, and written again", (vecto
     if (!vector.needs_exact) assertSame(column(native), natural);
     const written = encode(vector.type, column(native, { exact: true }));
     if (vector.same_bytes) assert.equal(hex(written), hex(native));
-    else if (!vector.type.includes("JSON"))
-      assertSame(column(written, { exact: true }), column(native, { exact: true }));
+    else assertSame(column(written, { exact: true }), column(native, { exact: true }));
   }
   if (!vector.same_bytes) return;
   assert.equal(hex(encode(vector.type, exact)), vector.native.hex);
@@ -115,7 +114,7 @@ test("rows: many rows make several blocks, and errors count from the first", () 
 
 test("rows: strings of every width keep their bounds, also beside bytes", () => {
   const values = ["é", "", "a🙂b", Uint8Array.of(0xff), "日本", "plain", "🙂".repeat(5000), "z"];
-  assertSame(roundTrip("String", values, { exact: true }), values);
+  assertSame(roundTrip("String", values), values);
   assertSame(roundTrip("Dynamic", values.with(3, "")), values.with(3, ""));
   assert.throws(() => encode("String", ["\ud83d", "\ude42"]), invalidRow(0, "v"));
 });

@@ -114,6 +114,32 @@ export const scenarios = {
     assert.equal(await dump(ours), await dump(theirs));
   },
 
+  async "keys that come and go get their defaults, in order"({ client, table }) {
+    const name = await table("id UInt32, note String DEFAULT toString(id)");
+    const rows = Array.from({ length: 3000 }, (_, id) => (id % 2 ? { id } : { id, note: "own" }));
+    await client.insertRows(name, rows);
+    const expected = rows.map(({ id, note = String(id) }) => ({ id, note }));
+    assert.deepEqual(
+      await client.queryRows(`SELECT * FROM ${name}`, { settings: { max_threads: 1 } }),
+      expected,
+    );
+  },
+
+  async "JSON that was read exactly keeps the types of its paths"({ client, text, table }) {
+    const [source, copy] = [await table("v JSON(a UInt8)"), await table("v JSON(a UInt8)")];
+    const paths = new Map([
+      ["a", 1],
+      ["b.c", new clickhouse.Typed("UInt16", 2)],
+    ]);
+    await client.insertRows(source, [{ v: new clickhouse.Typed("JSON", paths) }, {}]);
+    await client.insertRows(
+      copy,
+      await client.queryRows(`SELECT * FROM ${source}`, { exact: true }),
+    );
+    const types = await text(`SELECT JSONAllPathsWithTypes(v) FROM ${copy}`);
+    assert.equal(types, "{'a':'UInt8','b.c':'UInt16'}\n{'a':'UInt8'}");
+  },
+
   async "a naive time is in the server's zone"({ client, table }) {
     const name = await table("at DateTime");
     await client.insertRows(name, [["2024-07-01 12:00:00"]]);

@@ -61,6 +61,16 @@ impl<'a> Buffers<'a> {
                     .collect::<Result<Vec<_>>>()?;
                 Column::Dynamic { values: self.variant(&types)?, types }
             }
+            (Type::Json(json), _) if matches!(self.0.as_slice(), [Value::List(_), ..]) => {
+                self.0.next();
+                let typed = json
+                    .typed_paths
+                    .iter()
+                    .map(|(_, ty)| self.column(ty))
+                    .collect::<Result<_>>()?;
+                let others = self.column(&Type::parse("Map(String, Dynamic)")?)?.into();
+                Column::Json { typed, others }
+            }
             _ => {
                 let (lengths, bytes) = (self.next()?, self.bytes()?);
                 Column::String { offsets: string_offsets(lengths, &bytes)?, bytes }

@@ -43,7 +43,7 @@ impl Converter {
             (Type::Scalar(scalar), Column::Fixed { width, bytes }) => {
                 self.fixed(scalar, width, bytes, nulls)?
             }
-            (Type::Scalar(_), column) => self.strings(&column),
+            (Type::Scalar(_), column) => strings(&column),
             (Type::Nullable(inner), Column::Nullable { nulls: mut own, values }) => {
                 own.iter_mut().zip(nulls).for_each(|(own, outer)| *own |= outer);
                 record! { "kind": "nullable", "values": self.column(inner, *values, &own)?, "nulls": own }
@@ -65,13 +65,14 @@ impl Converter {
                 let any = Type::Dynamic { max_types: None };
                 record! {
                     "kind": "json",
+                "type": ty.to_string(),
                     "paths": Value::from_iter(paths),
                     "typed": self.columns(&types, typed, nulls)?,
                     "others": self.map(&Scalar::String.into(), &any, *others)?,
                 }
             }
             (Type::Json(_), column) => {
-                record! { "kind": "jsonText", "texts": self.strings(&column) }
+                record! { "kind": "jsonText", "texts": strings(&column) }
             }
             _ => return Err(mismatch()),
         })
@@ -147,7 +148,7 @@ impl Converter {
             Scalar::BFloat16 => numbers("Float64", floats(&Scalar::stored_float)),
             Scalar::Bool => record! { "kind": "booleans", "bytes": bytes },
             Scalar::Nothing => record! { "kind": "nothing" },
-            Scalar::FixedString(_) => self.strings(&Column::Fixed { width, bytes }),
+            Scalar::FixedString(_) => strings(&Column::Fixed { width, bytes }),
             Scalar::Date | Scalar::Date32 => {
                 dates(&|it| scalar.stored_int(it) as f64 * MILLISECONDS_PER_DAY)
                     .unwrap_or_else(texts)
@@ -175,22 +176,22 @@ impl Converter {
             _ => texts(),
         })
     }
+}
 
-    fn strings(&self, column: &Column) -> Value<'static> {
-        let mut texts = Texts::default();
-        for row in 0..column.len() {
-            let stored = column.stored(row).unwrap_or_default();
-            match str::from_utf8(stored) {
-                Ok(text) => texts.push(text),
-                Err(_) if self.is_exact => {
-                    texts.binary.push(record! { "row": row, "bytes": stored.to_vec() });
-                    texts.push("");
-                }
-                Err(_) => texts.push(&String::from_utf8_lossy(stored)),
+/// A value that is not UTF-8 stays bytes.
+fn strings(column: &Column) -> Value<'static> {
+    let mut texts = Texts::default();
+    for row in 0..column.len() {
+        let stored = column.stored(row).unwrap_or_default();
+        match str::from_utf8(stored) {
+            Ok(text) => texts.push(text),
+            Err(_) => {
+                texts.binary.push(record! { "row": row, "bytes": stored.to_vec() });
+                texts.push("");
             }
         }
-        texts.finish()
     }
+    texts.finish()
 }
 
 /// The strings of a column, joined into pieces that JavaScript slices.

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use tightwire::clickhouse::rows::{
-    BLOCK_BYTES, Batch, Block, Field, INSERT_SETTINGS, Table, in_row,
+    BLOCK_BYTES, Batch, Block, Field, INSERT_SETTINGS, NULL_AS_DEFAULT, Table, in_row,
 };
 use tightwire::{Error, Result, buffer};
 
@@ -37,6 +37,7 @@ pub fn describe(table: &Table) -> Value<'static> {
         "usesServerZone": table.uses_server_zone(),
         "statement": table.insert_statement(),
         "settings": pairs(INSERT_SETTINGS),
+        "nullAsDefaultSettings": pairs(&[NULL_AS_DEFAULT]),
         "blockBytes": BLOCK_BYTES,
     }
 }
@@ -57,7 +58,7 @@ pub fn bad_row<'a>(table: &Table, args: &'a Value<'a>) -> Result<Option<Error>> 
 }
 
 /// The Native blocks of the rows in `buffers`.
-pub fn native<'a>(table: &Table, args: &'a Value<'a>) -> Result<Vec<u8>> {
+pub fn native<'a>(table: &Table, args: &'a Value<'a>) -> Result<Value<'a>> {
     let mut buffers = Buffers(args.get::<&[Value]>("buffers")?.iter());
     let columns = table.fields().iter().map(|field| buffers.column(&field.ty));
     let block =
@@ -66,6 +67,12 @@ pub fn native<'a>(table: &Table, args: &'a Value<'a>) -> Result<Vec<u8>> {
     let omitted = omitted.chunks_exact(2).map(|cell| (cell[0], cell[1])).collect();
     let mut native = Vec::new();
     buffer::reserve(&mut native, block.byte_size() + block.byte_size() / 16)?;
-    Batch::from_block(block, omitted)?.write_native(&mut native)?;
-    Ok(native)
+    let mut batch = Batch::from_block(block, omitted)?;
+    let null_as_default =
+        args.get::<Option<bool>>("nullAsDefault")?.unwrap_or_else(|| batch.is_irregular());
+    if null_as_default {
+        batch.use_null_as_default();
+    }
+    batch.write_native(&mut native)?;
+    Ok(record! { "native": native, "nullAsDefault": null_as_default })
 }

@@ -9,7 +9,7 @@ import type {
   QueryOptions,
   Settings,
 } from "../client/types.js";
-import { TimeSlice } from "../client/waiting.js";
+import { abortable, TimeSlice } from "../client/waiting.js";
 import { appendRows, DECODE_OPTIONS, RowDecoder } from "./read/decoder.js";
 import type { DecodeOptions, InputRow } from "./values.js";
 import { isIterable, RowEncoder } from "./write/encoder.js";
@@ -57,11 +57,18 @@ export class RowCalls {
     const table = new State("rows.Table", { table: name, description, columns });
     try {
       const described = table.call("describe");
-      const zone = described.usesServerZone ? await this.#askServerZone(settings, signal) : "UTC";
-      const encoder = new RowEncoder(table, described, zone);
+      const zone = described.usesServerZone ? await this.#askServerZone(options) : "UTC";
+      const encoder = new RowEncoder(table, described, zone, null);
       const blocks = isIterable(rows) ? encoder.blocks(rows) : encoder.blocksAsync(rows);
-      const guarded = withSettings(insertOptions, described.settings);
-      return await this.client.insert(described.statement, blocks, guarded);
+      try {
+        // The first block decides how missing keys are sent, and with that a setting.
+        const first = await abortable(blocks.next(), signal);
+        const guarded = withSettings(insertOptions, encoder.settings);
+        return await this.client.insert(described.statement, resume(first, blocks), guarded);
+      } finally {
+        // This is not awaited, because a source that has stalled would never answer.
+        Promise.resolve(blocks.return()).catch(() => undefined);
+      }
     } finally {
       table.free();
     }
@@ -109,7 +116,7 @@ export class RowCalls {
   }
 
   /** The reply's header has the zone too, but a browser may not be allowed to see it. */
-  async #askServerZone(settings?: Settings, signal?: AbortSignal): Promise<string> {
+  async #askServerZone({ settings, signal }: QueryOptions): Promise<string> {
     // A call's own settings may set `session_timezone`, so that answer is not kept.
     if (!settings && this.#serverZone) return this.#serverZone;
     const reply = await this.client.query(call("rows.queries").serverZone, { settings, signal });
@@ -117,6 +124,14 @@ export class RowCalls {
     if (!settings) this.#serverZone = zone;
     return zone;
   }
+}
+
+async function* resume<Item>(
+  first: IteratorResult<Item, void>,
+  rest: Iterable<Item> | AsyncIterable<Item>,
+): AsyncIterable<Item> {
+  if (!first.done) yield first.value;
+  yield* rest;
 }
 
 /** Adds settings that win over the caller's. */

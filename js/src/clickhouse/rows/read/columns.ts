@@ -82,7 +82,8 @@ export function getterOf(column: ColumnData, exact: boolean): Getter {
       const others = pairLists(column.others, exact);
       return (row) => {
         const declared = typed(row).map((value, index): Pair => [column.paths[index], value]);
-        return nest([...declared, ...others(row)]);
+        const pairs = [...declared, ...others(row)];
+        return exact ? new Typed(column.type, new Map(pairs)) : nest(pairs);
       };
     }
     case "jsonText":

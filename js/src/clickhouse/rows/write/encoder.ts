@@ -31,9 +31,17 @@ export class RowEncoder {
   readonly #omitted = new ByteSink();
   /** The rows since the last block. */
   #rows = 0;
+  /** Whether a missing key may be sent as NULL. The first block decides, unless this is set. */
+  #nullAsDefault: boolean | null;
 
-  constructor(table: State<"rows.Table">, description: TableDescription, serverZone: string) {
+  constructor(
+    table: State<"rows.Table">,
+    description: TableDescription,
+    serverZone: string,
+    nullAsDefault: false | null,
+  ) {
     const { fields } = description;
+    this.#nullAsDefault = nullAsDefault;
     this.#table = table;
     this.#description = description;
     this.#context = new Context(serverZone);
@@ -41,6 +49,12 @@ export class RowEncoder {
     this.#indexes = new Map(this.#names.map((name, index) => [name, index]));
     this.#writers = fields.map(({ type }) => writerOf(type, this.#context, false));
     this.#filledIn = new Float64Array(fields.length).fill(-1);
+  }
+
+  /** The settings to send the blocks under. They are final once the first block is made. */
+  get settings(): Record<string, string> {
+    const { settings, nullAsDefaultSettings } = this.#description;
+    return this.#nullAsDefault ? { ...settings, ...nullAsDefaultSettings } : settings;
   }
 
   /** Yields the Native blocks of `rows`. The first bad row throws `INVALID_ROW`. */
@@ -143,7 +157,15 @@ export class RowEncoder {
     const [rows, buffers]: [number, Buffers] = [this.#rows, []];
     for (const writer of this.#writers) writer.take(buffers);
     this.#rows = 0;
-    return this.#table.call("write", { rows, buffers, omitted: this.#omitted.take() });
+    const block = {
+      rows,
+      buffers,
+      omitted: this.#omitted.take(),
+      nullAsDefault: this.#nullAsDefault,
+    };
+    const { native, nullAsDefault } = this.#table.call("write", block);
+    this.#nullAsDefault = nullAsDefault;
+    return native;
   }
 }
 
@@ -160,7 +182,7 @@ export function encodeRows(
   if (!isIterable(rows)) throw wrongType("rows", "an iterable of rows", rows);
   const table = new State("rows.Table", toOptions({ structure }, ["structure"]));
   try {
-    const encoder = new RowEncoder(table, table.call("describe"), options.timezone ?? "UTC");
+    const encoder = new RowEncoder(table, table.call("describe"), options.timezone ?? "UTC", false);
     return joinBytes([...encoder.blocks(rows)]);
   } finally {
     table.free();

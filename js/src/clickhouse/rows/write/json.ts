@@ -1,91 +1,60 @@
-// The writer of JSON. It sends each object as text, so that the server chooses the types of its
-// paths just as it does for JSONEachRow.
+// The writer of JSON, which has two forms: text for plain objects, and a column for each path for
+// what an exact read gave. One block has only one form.
 
+import { call } from "../../../backend.js";
 import type { TypeTree } from "../../../operations/rows.js";
 import { Typed } from "../values.js";
 import type { Writer } from "./buffers.js";
-import { type Context, describe, isBytes, isDate, isList, isMap, isRecord } from "./context.js";
-import { MAX_DEPTH } from "./variants.js";
+import { type Context, describe, isMap } from "./context.js";
 
-const MIDNIGHT = "T00:00:00.000Z";
-
+/** `writerOf` makes the writers of the paths. */
 export function jsonWriter(
   type: TypeTree & { kind: "json" },
   context: Context,
   texts: Writer,
   writerOf: (type: TypeTree) => Writer,
 ): Writer {
-  const declared = new Map(type.details.map((path, index) => [path, type.children[index]!]));
-  // The server would wrap a number that overflows its path's type, so a writer tries it first.
-  const checks = new Map([...declared].map(([path, pathType]) => [path, writerOf(pathType)]));
+  const declared = type.children.map(writerOf);
+  const others = writerOf(call("rows.parseType", { type: "Map(String, Dynamic)" }));
+  const byPath = [...declared, others];
+  /** The first value that is not a default settles the form. The other form gets placeholders. */
+  let form: { isByPath: boolean; row: number } | undefined;
+  let rows = 0;
 
-  // `JSON.stringify` refuses a BigInt, and turns a Map into {} and NaN into null.
-  const textOf = (value: unknown, path: string, depth: number): string => {
-    if (depth === MAX_DEPTH) throw context.misfit("a value that is nested so deeply", type);
-    if (value === null || value === undefined) return "null";
-    if (typeof value === "string") return JSON.stringify(value);
-    if (typeof value === "boolean" || typeof value === "bigint") return String(value);
-    if (typeof value === "number") {
-      if (!Number.isFinite(value)) throw context.misfit(String(value), type);
-      return String(value);
-    }
-    if (value instanceof Typed) return textOf(value.value, path, depth + 1);
-    if (isDate(value) && !Number.isNaN(value.getTime())) {
-      // The server reads a date into a Date, and refuses it there if it has a time of day.
-      const text = value.toISOString();
-      const isDay = text.endsWith(MIDNIGHT) && !declared.get(path)?.name.includes("DateTime");
-      return `"${isDay ? text.slice(0, -MIDNIGHT.length) : text}"`;
-    }
-    if (isList(value) && !isBytes(value)) {
-      const entries =
-        declared.get(path)?.kind === "map" ? new Map(value as [unknown, unknown][]) : undefined;
-      if (entries) return textOf(entries, path, depth + 1);
-      // The paths of an object in an array start anew, so none of them is declared.
-      const itemPath = declared.has(path) ? path : `${path}[]`;
-      return `[${Array.from(value, (item) => textOf(item, itemPath, depth + 1)).join()}]`;
-    }
-    if (!isRecord(value) && !isMap(value)) throw context.misfit(describe(value), type);
-    const members = [];
-    for (const [name, member] of isMap(value) ? value : Object.entries(value)) {
-      if (member === undefined) continue;
-      const key = String(name);
-      members.push(
-        `${JSON.stringify(key)}:${memberText(member, path ? `${path}.${key}` : key, depth + 1)}`,
-      );
-    }
-    return `{${members.join()}}`;
-  };
-
-  const memberText = (value: unknown, path: string, depth: number): string => {
-    const check = checks.get(path);
-    check?.truncate(0);
-    check?.push(value);
-    return textOf(value, path, depth);
+  const pushPaths = (paths: unknown) => {
+    if (!isMap(paths)) throw context.misfit(`a Typed that holds ${describe(paths)}`, type);
+    type.details.forEach((path, index) => {
+      if (paths.has(path)) declared[index]!.push(paths.get(path));
+      else declared[index]!.pushDefault();
+    });
+    others.push([...paths].filter(([path]) => !type.details.includes(path as string)));
   };
 
   return {
-    ...texts,
     push(value) {
-      const object = typeof value === "string" ? parse(value) : value;
-      if (!isRecord(object) && !isMap(object)) {
-        const found = object === value ? describe(value) : "a string that is not a JSON object";
-        throw context.misfit(found, type);
-      }
-      const text = textOf(object, "", 0);
-      // A string goes as it is, since parsing it may have rounded its numbers.
-      texts.push(object === value ? text : value);
+      const isByPath = value instanceof Typed;
+      form ??= { isByPath, row: rows };
+      if (form.isByPath !== isByPath)
+        throw context.misfit("both Typed values and plain objects", type);
+      if (isByPath) pushPaths(value.value);
+      else texts.push(value);
+      for (const unused of isByPath ? [texts] : byPath) unused.pushDefault();
+      rows++;
     },
-    pushDefault: () => texts.push("{}"),
+    pushDefault() {
+      for (const writer of [texts, ...byPath]) writer.pushDefault();
+      rows++;
+    },
+    truncate(kept) {
+      for (const writer of [texts, ...byPath]) writer.truncate(kept);
+      if (form && form.row >= kept) form = undefined;
+      rows = kept;
+    },
+    take(buffers) {
+      if (form?.isByPath) buffers.push([]);
+      texts.take(form?.isByPath ? [] : buffers);
+      for (const writer of byPath) writer.take(form?.isByPath ? buffers : []);
+      [form, rows] = [undefined, 0];
+    },
   };
-}
-
-function parse(text: string): unknown {
-  const isLarge = (value: unknown) => Number.isInteger(value) && !Number.isSafeInteger(value);
-  try {
-    return JSON.parse(text, (_, value: unknown) =>
-      isLarge(value) ? BigInt(value as number) : value,
-    );
-  } catch {
-    return undefined;
-  }
 }

@@ -4,6 +4,7 @@ import type { TypeTree } from "../../../operations/rows.js";
 import type { Writer } from "./buffers.js";
 import { arrayWriter, mapWriter, nullableWriter, tupleWriter } from "./containers.js";
 import type { Context } from "./context.js";
+import { jsonTextWriter } from "./json-text.js";
 import { jsonWriter } from "./json.js";
 import { fixedWriter, stringWriter } from "./scalars.js";
 import { dynamicWriter, variantWriter } from "./variants.js";
@@ -35,6 +36,11 @@ export function writerOf(type: TypeTree, context: Context, isEager: boolean): Wr
     case "dynamic":
       return dynamicWriter(type, context, member);
     case "json":
-      return jsonWriter(type, context, stringWriter(type, context, isEager), member);
+      return jsonWriter(
+        type,
+        context,
+        jsonTextWriter(type, context, stringWriter(type, context, isEager), member),
+        member,
+      );
   }
 }
