@@ -5,8 +5,9 @@ import pathlib
 
 import pytest
 
+from support import source_builds
 from support.examples import examples
-from support.paths import ROOT, TARGET
+from support.paths import ROOT
 from support.process import run
 from support.snapshot import commit_working_tree
 
@@ -19,12 +20,11 @@ console.log(clickhouse.decompressSync(clickhouse.compressSync("rows")).toString(
 """
 
 
-def install(source, project, *flags):
+def install(source, project, *flags, env=None):
     project.mkdir()
     (project / "package.json").write_text("{}")
     command = ["npm", "install", "--prefer-offline", "--no-audit", "--no-fund", *flags, source]
-    # Dependencies are compiled once; our own crates are built from what git gave.
-    run(command, cwd=project, env={"CARGO_TARGET_DIR": str(TARGET)})
+    run(command, cwd=project, env=env)
     return project
 
 
@@ -72,7 +72,10 @@ def test_install_as_the_release_splits_it(tarball, tmp_path):
 
 
 def test_install_from_git(tmp_path):
-    project = install(f"git+{commit_working_tree(tmp_path / 'repository')}", tmp_path / "project")
+    source = f"git+{commit_working_tree(tmp_path / 'repository')}"
+    # npm builds a git dependency inside its cache.
+    env = source_builds.environment(tmp_path) | {"npm_config_cache": str(tmp_path / "cache")}
+    project = install(source, tmp_path / "project", env=env)
     assert_readme_example_runs(project, "native")
 
     library = run(["rustc", "--print=target-libdir", "--target=wasm32-unknown-unknown"])

@@ -5,19 +5,17 @@ import sys
 
 import pytest
 
-from support import plain_blocks
+from support import plain_blocks, source_builds
 from support.examples import examples
-from support.paths import ROOT, TARGET
+from support.paths import ROOT
 from support.process import run
 from support.snapshot import commit_working_tree
 
-# So that the dependencies are compiled once for all of these.
-SHARED_BUILD = {"CARGO_TARGET_DIR": str(TARGET)}
 pytestmark = pytest.mark.timeout(1200)
 
 
 def packed(folder, *maturin_args):
-    run([sys.executable, "-m", "maturin", *maturin_args, "--out", folder], env=SHARED_BUILD)
+    run([sys.executable, "-m", "maturin", *maturin_args, "--out", folder])
     (package,) = folder.iterdir()
     return package
 
@@ -34,7 +32,8 @@ def test_pip_install(source, tmp_path):
     programs = tmp_path / "venv" / "bin"
     run([sys.executable, "-m", "venv", "--without-pip", programs.parent])
     pip = [sys.executable, "-m", "pip", "--python", programs / "python"]
-    run([*pip, "install", "--no-cache-dir", SOURCES[source](tmp_path / "dist")], env=SHARED_BUILD)
+    package = SOURCES[source](tmp_path / "dist")
+    run([*pip, "install", "--no-cache-dir", package], env=source_builds.environment(tmp_path))
 
     example = examples("README.md", "python")[0]
     assert run([programs / "python", "-I", "-c", example], cwd=tmp_path) == b"True\n"
@@ -58,7 +57,7 @@ def test_cargo_install(tmp_path):
         "--root",
         tmp_path,
     ]
-    run(install, cwd=tmp_path, env=SHARED_BUILD)
+    run(install, cwd=tmp_path, env=source_builds.environment(tmp_path))
     assert_command_works(tmp_path / "bin" / "tightwire")
 
 
