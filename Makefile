@@ -24,9 +24,10 @@ test-node: node
 	@scripts/setup/chromium.sh
 	npm test
 
-# Also starts the real servers, and runs the JavaScript tests that need one.
+# Also starts the real servers, and runs the JavaScript tests that need one. A file's tests stay in
+# one process, since they share its servers.
 test-python: judges python node cli
-	$(PYTHON) -m pytest
+	$(PYTHON) -m pytest --numprocesses 2 --dist loadfile
 
 # TIGHTWIRE_CLICKHOUSE_URL points this at another server, and leaves out the suite for version 18.
 test-clickhouse: clickhouse-judges python node cli

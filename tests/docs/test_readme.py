@@ -1,4 +1,4 @@
-"""The README's Python and Node examples run in tests/install, and its browser one in Chromium."""
+"""The README's examples run in test_rows.py, in tests/install and in Chromium."""
 
 import re
 import runpy

@@ -35,7 +35,7 @@ def test_pip_install(source, tmp_path):
     package = SOURCES[source](tmp_path / "dist")
     run([*pip, "install", "--no-cache-dir", package], env=source_builds.environment(tmp_path))
 
-    example = examples("README.md", "python")[0]
+    example = examples("README.md", "python")[1]
     assert run([programs / "python", "-I", "-c", example], cwd=tmp_path) == b"True\n"
     run([programs / "python", "-I", ROOT / "tests/install/check_wheel.py"], cwd=tmp_path)
     assert_command_works(programs / "tightwire")
