@@ -4,6 +4,7 @@
     <default/>
     <compatible><compatibility>25.8</compatibility></compatible>
     <readonly><readonly>1</readonly></readonly>
+    <both><compatibility>25.8</compatibility><readonly>1</readonly></both>
   </profiles>
   <roles>
     <analyst><grants><query>GRANT SELECT ON default.*</query></grants></analyst>
@@ -27,6 +28,10 @@
       <password>pass word&amp;1</password>
       <profile>readonly</profile>
     </reader>
+    <compatible_reader>
+      <password>pass word&amp;1</password>
+      <profile>both</profile>
+    </compatible_reader>
     <member>
       <password>pass word&amp;1</password>
       <profile>default</profile>

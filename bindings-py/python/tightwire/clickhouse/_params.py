@@ -45,11 +45,16 @@ def simplify(value: Any) -> tuple[Literal["plain", "decimal", "datetime", "unkno
             return "plain", dict(value)
         case Sequence() | Set():
             return "plain", list(value)
-    # NumPy turns a time in nanoseconds into a bare integer, so it goes by way of microseconds.
-    if getattr(getattr(value, "dtype", None), "kind", None) in ("M", "m") and hasattr(
-        value, "ndim"
-    ):
-        return "plain", value.astype(f"{value.dtype.kind}8[us]").tolist()
+    # NumPy's `tolist` would turn a time in nanoseconds into a bare integer.
+    if (kind := getattr(getattr(value, "dtype", None), "kind", None)) in ("M", "m"):
+        if value.ndim:
+            return "plain", list(value)
+        coarse = value.astype(f"{kind}8[us]")
+        if isinstance(time := coarse.item(), datetime.datetime):
+            nanos = int((value - coarse).astype("m8[ns]").astype(int))
+            wall_clock, whole_micros, _ = _datetime_parts(time)
+            return "datetime", (wall_clock, whole_micros + nanos, None)
+        return "plain", time
     if hasattr(value, "tolist"):
         return "plain", value.tolist()
     return "unknown", None
