@@ -92,7 +92,10 @@ def test_errors_have_the_servers_code_and_text(clickhouse_url, call):
     assert denied.server_code in (193, 516)
 
 
-@pytest.mark.parametrize("output", ["TabSeparated", "RowBinary", "JSON", "JSONCompactEachRow", "JSONEachRowWithProgress", "XML"])
+@pytest.mark.parametrize(
+    "output",
+    ["TabSeparated", "RowBinary", "JSON", "JSONCompactEachRow", "JSONEachRowWithProgress", "XML"],
+)
 def test_an_error_after_rows_is_raised_and_is_not_among_them(client, output):
     chunks = []
     with pytest.raises(Error, match="SERVER_ERROR: Code: 395") as raised:
@@ -111,7 +114,9 @@ def test_rows_that_quote_an_exception_are_rows(client):
     row = b"".join(client.stream(f"SELECT '{text}' AS exception FORMAT JSONEachRow"))
     assert json.loads(row) == {"exception": text}
     assert b"".join(client.stream(f"SELECT '{text}'")) == f"{text}\n".encode()
-    assert json.loads(b"".join(client.stream(f"SELECT '{text}' FORMAT JSONCompactEachRow"))) == [text]
+    assert json.loads(b"".join(client.stream(f"SELECT '{text}' FORMAT JSONCompactEachRow"))) == [
+        text
+    ]
 
 
 @pytest.mark.parametrize("fault", fault_proxy.FAULTS)
@@ -234,7 +239,9 @@ def test_ping_checks_the_server_and_the_log_in(clickhouse_url, client):
 
 def test_several_roles(clickhouse_url):
     def roles(client, **options):
-        return client.query("SELECT arrayJoin(arraySort(currentRoles()))", **options).decode().split()
+        return (
+            client.query("SELECT arrayJoin(arraySort(currentRoles()))", **options).decode().split()
+        )
 
     login = {"user": USER_WITH_ROLES, "password": PASSWORD}
     client = Client(f"{clickhouse_url}/?role={ROLES[0]}&role={ROLES[1]}", **login)

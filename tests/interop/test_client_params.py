@@ -24,7 +24,14 @@ from tightwire.clickhouse import Client
 COUNT = int(os.environ.get("TIGHTWIRE_PARAM_CASES", "300"))
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 MICROSECOND = dt.timedelta(microseconds=1)
-PIECES = [*"\\'\"\t\n\r\0\b ,()[]{}:%&+=#aNné😀\ufeff\u2028", "\\N", "NULL", "\\x41", "--", "\r\n--"]
+PIECES = [
+    *"\\'\"\t\n\r\0\b ,()[]{}:%&+=#aNné😀\ufeff\u2028",
+    "\\N",
+    "NULL",
+    "\\x41",
+    "--",
+    "\r\n--",
+]
 
 
 def length(count):
@@ -179,7 +186,10 @@ def test_values_beyond_the_urls_limit_arrive_unchanged(client, clickhouse_user):
     # These go in a form, at the edge of a form's field, and in a temporary table.
     for size in (3000, 120 << 10, (120 << 10) + 1, 2 << 20):
         assert_arrive(client, rng, [("String", lambda _, size=size: string("x" * size)), KEYS[0]])
-    text = ("Nullable(String)", lambda rng: (v := "".join(rng.choices(PIECES, k=10**5)), b"\0" + string(v)[1]))
+    text = (
+        "Nullable(String)",
+        lambda rng: (v := "".join(rng.choices(PIECES, k=10**5)), b"\0" + string(v)[1]),
+    )
     assert_arrive(client, rng, [text, ("String", lambda rng: string(rng.randbytes(200_000)))])
     for _ in range(max(COUNT // 300, 1)):
         name, make = tuple_of([KEYS[2], random_type(rng, 1)])
@@ -205,7 +215,7 @@ class Colour(enum.StrEnum):
     RED = "red"
 
 
-NOON = dt.datetime(2026, 3, 4, 12, 0, 0, 250_000)  # noqa: DTZ001
+NOON = dt.datetime(2026, 3, 4, 12, 0, 0, 250_000)
 
 
 @pytest.mark.parametrize(
