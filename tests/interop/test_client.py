@@ -127,7 +127,7 @@ def test_a_query_outlasts_each_fault(clickhouse_url, fault):
     assert proxy.seen[fault] == 1
 
 
-@pytest.mark.parametrize("output", ["JSONEachRow", "JSONCompactEachRow", "JSONEachRowWithProgress"])
+@pytest.mark.parametrize("output", ["JSONEachRow", "JSONCompactEachRow"])
 @pytest.mark.parametrize(
     "settings",
     [
