@@ -153,7 +153,11 @@ def map_of(key_name, make_key, value_name, make_value):
 
 @pytest.fixture
 def client(clickhouse_url, clickhouse_user):
-    with Client(clickhouse_url, user=clickhouse_user, password=PASSWORD) as client:
+    # Only `compatibility` turns this off. The server then misreads the last bit of some floats.
+    settings = {"precise_float_parsing": True}
+    with Client(
+        clickhouse_url, user=clickhouse_user, password=PASSWORD, settings=settings
+    ) as client:
         yield client
 
 
