@@ -279,7 +279,7 @@ def test_every_branch_of_every_envelope_schema(conformance_dir, version):
         assert codes(inspect(value[:-1], spelling="raw")) == ["TRUNCATED"]
 
 
-@pytest.mark.parametrize("length", [10, 90_000])
+@pytest.mark.parametrize("length", [10, 90_000, 700_000])
 def test_an_exception_is_shown_whole(length):
     message = EXCEPTION % (b"n" * length)
     for reply in (message, plain_blocks.compress(b"1\n" * 5000 + message, 4000)):
@@ -320,6 +320,8 @@ def test_a_compressed_layer_is_taken_off(wrap):
 
 CASES = {
     "bodies/error-of-90-kb.bin": [["SERVER_EXCEPTION"]],
+    "bodies/error-with-progress.bin": [["SERVER_EXCEPTION"]],
+    "bodies/row-quotes-an-error.bin": [[]],
     "bodies/plain-numbers.tsv": [["UNKNOWN_FORMAT"]],
     "bodies/stray-byte.bin": [["TRAILING_BYTES"]],
     "bodies/method-byte-last.bin": [["FIELD_ORDER"]],

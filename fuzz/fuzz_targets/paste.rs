@@ -1,8 +1,8 @@
-//! The pasted spellings and the whole inspection: no panic, and a report that holds together.
+//! Spellings, tables, captures, rows and the whole inspection: no panic, and a report that holds together.
 
 #![no_main]
 
-use tightwire::inspect::{Code, Format, Inspection, Node, Options, Spelling, read_paste};
+use tightwire::inspect::{Code, Format, Inspection, Node, Options, RowOptions, Spelling, read_paste};
 use tightwire::{clickhouse, mysql};
 
 const MAX_OUTPUT: usize = 1 << 20;
@@ -15,7 +15,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 
 fn check(input: &[u8]) {
     let options = Options { max_output: MAX_OUTPUT, ..Default::default() };
-    let inspection = Inspection::new(input.into(), &options).expect("the options are valid");
+    let structure = (input.len() % 3 == 0).then_some("id UInt32, name String, tags Array(UInt8)");
+    let rows = RowOptions { structure, row: Some(1 + input.len() as u64 % 2) };
+    let inspection = Inspection::with_rows(input.into(), &options, &rows).expect("the options are valid");
     let (report, body) = (inspection.report(usize::MAX), inspection.body());
     assert_nested(&report.nodes, [0, report.size]);
     assert!(report.findings.iter().all(|finding| finding.offset <= Some(report.size)));
@@ -30,6 +32,8 @@ fn check(input: &[u8]) {
     let is_undecoded = report.findings.iter().any(|it| it.code == Code::UnsupportedMethod);
     match report.format {
         _ if !report.ok || is_undecoded => {}
+        // A plain body, or a session of the native protocol, is not a run of blocks.
+        Format::Clickhouse if !report.nodes.iter().all(|it| it.label.starts_with("Block")) => {}
         Format::Clickhouse => {
             assert_eq!(clickhouse::decompress(body, &Default::default()).as_ref(), Ok(&content));
         }

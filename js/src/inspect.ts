@@ -18,6 +18,10 @@ export interface InspectOptions {
   readerVersion?: number | undefined;
   /** Of several values, the one to describe, from 1. The default is the first faulty one. */
   value?: number | undefined;
+  /** The table's columns, such as `id UInt32, name String`, to read and check the rows with. */
+  structure?: string | null | undefined;
+  /** The row at which the preview starts, from 1, as in the server's "at row N". */
+  row?: number | undefined;
 }
 
 /** One mistake, where it is, and its fix. */
@@ -56,6 +60,26 @@ export interface ReportHole {
   message: string;
 }
 
+/** The content as a table. Rows are counted from 1. */
+export interface ReportRows {
+  format: string;
+  columns: { name: string; type: string | null }[];
+  count: number;
+  /** The number of the first row of the preview. */
+  first: number;
+  preview: string[][];
+  /** The first row that cannot be read, and the offset of its fault in the content. */
+  bad: { row: number; column: string | null; offset: number } | null;
+}
+
+/** What an HTTP capture says about a body. The statement's string literals are masked. */
+export interface ReportCapture {
+  kind: "request" | "reply";
+  status: number | null;
+  statement: string | null;
+  format: string | null;
+}
+
 /** One value of the input. */
 export interface ReportValue {
   /** Whose value it is: the other cells of its row, or its place. */
@@ -82,6 +106,8 @@ export interface Report {
   size: number;
   findings: Finding[];
   content: ReportContent | null;
+  rows: ReportRows | null;
+  capture: ReportCapture | null;
   /** For a kcat dump, what `tightwire vtp audit --json` prints, with Kafka offsets as strings. */
   audit: Record<string, unknown> | null;
   nodes: ReportNode[];
@@ -105,6 +131,8 @@ export function inspect(data: Input, options?: InspectOptions): Report {
     "maxNodes",
     "readerVersion",
     "value",
+    "structure",
+    "row",
   ]);
   return JSON.parse(call("inspect.inspect", { ...chosen, data: toBytes(data) })) as Report;
 }

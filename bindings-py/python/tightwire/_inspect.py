@@ -46,6 +46,33 @@ class Content(TypedDict):
     holes: list[Hole]
 
 
+class Column(TypedDict):
+    name: str
+    type: str | None
+
+
+class BadRow(TypedDict):
+    row: int
+    column: str | None
+    offset: int
+
+
+class Rows(TypedDict):
+    format: str
+    columns: list[Column]
+    count: int
+    first: int
+    preview: list[list[str]]
+    bad: BadRow | None
+
+
+class Capture(TypedDict):
+    kind: Literal["request", "reply"]
+    status: int | None
+    statement: str | None
+    format: str | None
+
+
 class Value(TypedDict):
     label: str
     format: Format
@@ -70,6 +97,8 @@ class Report(TypedDict):
     size: int
     findings: list[Finding]
     content: Content | None
+    rows: Rows | None
+    capture: Capture | None
     audit: dict[str, Any] | None
     nodes: list[Node]
     omitted: int
@@ -86,16 +115,21 @@ def inspect(
     max_nodes: int = 10_000,
     reader_version: int | None = None,
     value: int | None = None,
+    structure: str | None = None,
+    row: int | None = None,
 ) -> Report:
     """Say what a body is and what is wrong with it.
 
     `data` is the body itself or a paste of it, such as hex, an SQL literal or a client's table.
     Bad data gives findings, not an exception. If the input holds several values, `values` lists
     them, and the other keys describe number `value` (from 1), or else the first faulty one.
+
+    `structure`, such as `"id UInt32, name String"`, is what the rows are read and checked with.
+    Their preview starts at `row`, counted from 1 as in the server's "at row N".
     """
     if isinstance(data, str):
         data = data.encode(errors="surrogateescape")
     report: Report = json.loads(
-        report_json(data, spelling, max_output, max_nodes, reader_version, value)
+        report_json(data, spelling, max_output, max_nodes, reader_version, value, structure, row)
     )
     return report

@@ -4,7 +4,9 @@ mod text;
 
 use std::io::Write;
 
-use tightwire::inspect::{DEFAULT_MAX_NODES, Inspection, MAX_INPUT, Options, Report, Spelling};
+use tightwire::inspect::{
+    DEFAULT_MAX_NODES, Inspection, MAX_INPUT, Options, Report, RowOptions, Spelling,
+};
 
 use super::Files;
 use crate::failure::{Failure, Result};
@@ -27,6 +29,12 @@ pub struct Args {
     /// Of several values, the one to describe or extract, from 1 [default: the first faulty one]
     #[arg(long, value_name = "N")]
     value: Option<usize>,
+    /// The table's columns, such as "id UInt32, name String", to read and check the rows with
+    #[arg(long, value_name = "COLUMNS")]
+    structure: Option<String>,
+    /// The row to start showing at, from 1, as in the server's "at row N" [default: the bad row]
+    #[arg(long, value_name = "N")]
+    row: Option<u64>,
     /// raw, hex, base64, decimal, escaped, sql, hexdump or hexdump-swapped [default: detect]
     #[arg(long)]
     spelling: Option<Spelling>,
@@ -42,8 +50,18 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result {
-    let Args { files, json, extract, value, spelling, max_output, max_nodes, reader_version } =
-        args;
+    let Args {
+        files,
+        json,
+        extract,
+        value,
+        structure,
+        row,
+        spelling,
+        max_output,
+        max_nodes,
+        reader_version,
+    } = args;
     let max_nodes = max_nodes.unwrap_or(if json { DEFAULT_MAX_NODES } else { MAX_NODES_IN_TEXT });
     if let Some(metadata) = files.file.as_ref().and_then(|path| path.metadata().ok()) {
         Inspection::check_len(metadata.len())?;
@@ -51,11 +69,17 @@ pub fn run(args: Args) -> Result {
     let (input, mut output) = files.open()?;
     let bytes = input.read_all(MAX_INPUT as u64)?;
     let options = Options { spelling, max_output, max_nodes, reader_version };
-    let mut inspection = Inspection::new(bytes.into(), &options)?;
+    let rows = RowOptions { structure: structure.as_deref(), row };
+    let mut inspection = Inspection::with_rows(bytes.into(), &options, &rows)?;
     if let Some(value) = value {
         inspection.select(value)?;
     }
-    let report = inspection.report(if extract { 0 } else { max_nodes });
+    let mut report = inspection.report(if extract { 0 } else { max_nodes });
+    let bad_row = report.rows.as_ref().and_then(|rows| rows.bad.as_ref()).map(|bad| bad.row);
+    if let Some(bad_row) = bad_row.filter(|_| row.is_none() && !json && !extract) {
+        // The rows just before a bad one often show what went wrong.
+        report.rows = inspection.rows_from(bad_row.saturating_sub(3).max(1))?;
+    }
 
     if extract {
         if let (None, count @ 2..) = (value, report.values.len()) {

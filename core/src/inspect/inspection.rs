@@ -1,18 +1,15 @@
-//! Runs the stages in order: read the input, peel and judge each value, and report.
+//! The entry point: cuts the input into values, examines each, and assembles the report.
 
 use alloc::borrow::Cow;
-use alloc::string::String;
 use alloc::vec::Vec;
-use core::mem;
 use core::ops::Range;
 
-use super::formats::bytes::{find_ignoring_case, range_in};
-use super::formats::{self, Analysis, Parts, Settings, unknown};
-use super::input::layers::{self, Peeled};
-use super::input::{self, Input, Spelling, Value};
-use super::options::{MAX_INPUT, Options};
+use super::examined::Examined;
+use super::input::{self, Input};
+use super::options::{MAX_INPUT, Options, RowOptions};
 use super::report::words::{Count, Grouped};
-use super::report::{Bar, Code, Finding, Node, Report, Unexamined, ValueReport, verdict};
+use super::report::{Bar, Code, Finding, Node, Report, Rows, Unexamined, ValueReport};
+use crate::clickhouse::rows::parse_structure;
 use crate::{Error, ErrorCode, Result};
 
 /// Reports on `input`. Bad data gives findings, not an error.
@@ -44,15 +41,33 @@ impl<'a> Inspection<'a> {
     ///
     /// As [`inspect`].
     pub fn new(input: Cow<'a, [u8]>, options: &Options) -> Result<Self> {
+        Self::with_rows(input, options, &RowOptions::default())
+    }
+
+    /// Examines `input`, and reads its rows as `rows` says.
+    ///
+    /// # Errors
+    ///
+    /// As [`inspect`].
+    pub fn with_rows(
+        input: Cow<'a, [u8]>,
+        options: &Options,
+        rows: &RowOptions<'_>,
+    ) -> Result<Self> {
         Self::check_len(input.len() as u64)?;
+        let first_row = check_row(rows.row.unwrap_or(1))?;
+        let structure = rows.structure.map(parse_structure).transpose().map_err(|error| {
+            Error::invalid_option("structure", format_args!("cannot be read: {}", error.message()))
+        })?;
         if options.reader_version == Some(0) {
             return Err(Error::invalid_option("reader_version", "must be 1 to 255, found 0"));
         }
-        let Input { values, findings, unexamined } = input::read(&input, options.spelling);
+        let Input { values, findings, unexamined } =
+            input::read(&input, options.spelling, options.max_output);
         // The values share the limit, or a table of them could fill the memory many times over.
         let mut options = *options;
         let examine = |value| {
-            let examined = Examined::new(&input, value, &options);
+            let examined = Examined::new(&input, value, &options, structure.as_deref(), first_row);
             options.max_output = options.max_output.saturating_sub(examined.decoded_len);
             examined
         };
@@ -111,6 +126,8 @@ impl<'a> Inspection<'a> {
             size: self.body().len() as u64,
             findings,
             content,
+            rows: value.rows.clone(),
+            capture: value.capture.clone(),
             audit: value.analysis.audit.clone(),
             omitted: (self.part_count() - nodes.len()) as u64,
             nodes,
@@ -133,7 +150,7 @@ impl<'a> Inspection<'a> {
 
     /// The bytes that offsets count: the value without its spelling and its layers.
     pub fn body(&self) -> &[u8] {
-        self.value().body.bytes(&self.input)
+        self.value().body(&self.input)
     }
 
     /// How many parts the body has at its top level.
@@ -157,6 +174,15 @@ impl<'a> Inspection<'a> {
         self.value().analysis.parts.bars(max_bars)
     }
 
+    /// The rows as in the report, but with a preview that starts at `row`, counted from 1.
+    ///
+    /// # Errors
+    ///
+    /// `INVALID_ARGUMENT` if `row` is 0, and `LIMIT_EXCEEDED` if there is no memory for the content.
+    pub fn rows_from(&self, row: u64) -> Result<Option<Rows>> {
+        self.value().rows_from(&self.input, check_row(row)?)
+    }
+
     /// Appends the content that could be decoded, about a mebibyte or one block at a time.
     ///
     /// Start at `cursor` 0, and go on with the cursor that comes back until none does.
@@ -169,83 +195,6 @@ impl<'a> Inspection<'a> {
     }
 }
 
-/// A body that is a part of the input is not copied.
-enum Body {
-    InInput(Range<usize>),
-    Decoded(Vec<u8>),
-}
-
-impl Body {
-    fn bytes<'a>(&'a self, input: &'a [u8]) -> &'a [u8] {
-        match self {
-            Self::InInput(range) => &input[range.clone()],
-            Self::Decoded(bytes) => bytes,
-        }
-    }
-}
-
-/// One value that has been judged.
-struct Examined {
-    label: String,
-    spelling: Spelling,
-    body: Body,
-    findings: Vec<Finding>,
-    analysis: Analysis<Parts>,
-    /// How much was decompressed to examine it.
-    decoded_len: usize,
-}
-
-impl Examined {
-    fn new(input: &[u8], value: Value<'_>, options: &Options) -> Self {
-        let Value { bytes, spelling, mut fault, label, column, .. } = value;
-        let &Options { max_output, reader_version, .. } = options;
-        let Peeled { inner, findings, ruined } = layers::peel(&bytes, max_output);
-        let peeled_len = inner.as_ref().map_or(0, Vec::len);
-        if let Some(fault) = fault.as_mut().filter(|_| inner.is_some()) {
-            fault.offset = None;
-        }
-        let body = match inner.map_or(bytes, Cow::Owned) {
-            Cow::Borrowed(part) => Body::InInput(range_in(input, part)),
-            Cow::Owned(bytes) => Body::Decoded(bytes),
-        };
-
-        let expects_bare_set = find_ignoring_case(column.as_bytes(), b"gtid").is_some();
-        let settings = Settings { max_output, reader_version, expects_bare_set };
-        let mut analysis = match ruined {
-            Some(format) => unknown::unread(body.bytes(input), format).map_parts(Parts::Nodes),
-            None => formats::analyse(body.bytes(input), &settings),
-        };
-        let paste_fault = fault.as_ref().map(|fault| fault.code);
-        let found = findings.into_iter().chain(mem::take(&mut analysis.findings).into_list());
-        let found = found.filter(|finding| !follows_from(paste_fault, finding.code));
-        let findings = fault.into_iter().chain(found).collect();
-        let content_len = analysis.content.as_ref().map_or(0, |content| content.size);
-        let decoded_len = peeled_len.saturating_add(content_len.try_into().unwrap_or(usize::MAX));
-        Self { label, spelling, body, findings, analysis, decoded_len }
-    }
-
-    fn is_ok(&self) -> bool {
-        !self.findings.iter().any(Finding::is_error)
-    }
-
-    fn report(&self) -> ValueReport {
-        let Analysis { format, noun, summary, content, .. } = &self.analysis;
-        ValueReport {
-            label: self.label.clone(),
-            format: *format,
-            ok: self.is_ok(),
-            verdict: verdict(noun, summary, &self.findings),
-            findings: self.findings.clone(),
-            content: content.clone(),
-        }
-    }
-}
-
-/// Whether a finding is only what a fault in the paste looks like from inside the format.
-fn follows_from(paste_fault: Option<Code>, code: Code) -> bool {
-    match paste_fault {
-        None => false,
-        Some(Code::CharsetDamage) => true,
-        Some(_) => matches!(code, Code::Truncated | Code::EmptyInput | Code::UnknownFormat),
-    }
+fn check_row(row: u64) -> Result<u64> {
+    if row > 0 { Ok(row) } else { Err(Error::invalid_option("row", "must be 1 or more, found 0")) }
 }

@@ -18,8 +18,10 @@
 // - `report` has the types that callers see, and the wording of numbers.
 // - `formats` recognises and judges the bytes of one value.
 // - `input` undoes text encodings and containers, and cuts an input into labelled values.
-// - `inspection` runs the stages in order and assembles the report.
+// - `examined` takes one value through its layers, its format and its rows.
+// - `inspection` does that for each value and assembles the report.
 
+mod examined;
 mod formats;
 mod input;
 mod inspection;
@@ -28,8 +30,8 @@ mod report;
 
 pub use input::{PastedValue, Spelling, read_paste, read_values};
 pub use inspection::{Inspection, inspect};
-pub use options::{DEFAULT_MAX_NODES, MAX_INPUT, Options};
+pub use options::{DEFAULT_MAX_NODES, MAX_INPUT, Options, RowOptions};
 pub use report::{
-    Bar, Code, Content, Finding, Format, Hole, HoleKind, Node, Report, Severity, Unexamined,
-    ValueReport,
+    BadRow, Bar, Capture, Code, Content, Finding, Format, Hole, HoleKind, Node, Report, RowColumn,
+    Rows, Severity, Unexamined, ValueReport,
 };

@@ -32,3 +32,13 @@ impl Default for Options {
         }
     }
 }
+
+/// How to read the rows inside a body.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RowOptions<'a> {
+    /// The table's columns, such as `id UInt32, name String`. RowBinary cannot be read without
+    /// them, and the cells of a text format are checked against them.
+    pub structure: Option<&'a str>,
+    /// The row at which the preview starts, counted from 1 as in the server's "at row N".
+    pub row: Option<u64>,
+}

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::mem;
 use core::ops::Range;
 
-use tightwire::inspect::{DEFAULT_MAX_NODES, Inspection, Options};
+use tightwire::inspect::{DEFAULT_MAX_NODES, Inspection, Options, RowOptions};
 use tightwire::{DEFAULT_MAX_OUTPUT, Error, Result, buffer};
 
 use crate::{Operations, Value, record, state};
@@ -19,7 +19,11 @@ struct Session {
 pub const OPERATIONS: Operations = &[
     ("inspect", |args| {
         let options = options(args)?;
-        let mut inspection = Inspection::new(args.get::<&[u8]>("data")?.into(), &options)?;
+        let mut inspection = Inspection::with_rows(
+            args.get::<&[u8]>("data")?.into(),
+            &options,
+            &row_options(args)?,
+        )?;
         if let Some(value) = args.get("value")? {
             inspection.select(value)?;
         }
@@ -39,7 +43,8 @@ pub const OPERATIONS: Operations = &[
     ("Session.examine", |args| {
         state::with(args, |session: &mut Session| {
             let input = mem::take(&mut session.input).into();
-            session.inspection = Some(Inspection::new(input, &options(args)?)?);
+            session.inspection =
+                Some(Inspection::with_rows(input, &options(args)?, &row_options(args)?)?);
             Ok(())
         })
     }),
@@ -53,6 +58,9 @@ pub const OPERATIONS: Operations = &[
     }),
     ("Session.nodes", |args| examined(args, |found| Value::json(&found.nodes(range(args)?)))),
     ("Session.bars", |args| examined(args, |found| Value::json(&found.bars(args.get("count")?)))),
+    ("Session.rows", |args| {
+        examined(args, |found| Value::json(&found.rows_from(args.get("row")?)?))
+    }),
     ("Session.partAt", |args| {
         examined(args, |found| Ok(found.part_at(args.get("offset")?).into()))
     }),
@@ -93,4 +101,8 @@ fn options<'a>(args: &'a Value<'a>) -> Result<Options> {
         max_nodes: args.get_or("maxNodes", DEFAULT_MAX_NODES)?,
         reader_version: args.get("readerVersion")?,
     })
+}
+
+fn row_options<'a>(args: &'a Value<'a>) -> Result<RowOptions<'a>> {
+    Ok(RowOptions { structure: args.get("structure")?, row: args.get("row")? })
 }

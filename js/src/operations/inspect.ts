@@ -13,6 +13,7 @@ export interface InspectOperations {
   "inspect.Session.report"(args: { maxNodes?: number }): Json;
   "inspect.Session.nodes"(args: { start: number; end: number }): Json;
   "inspect.Session.bars"(args: { count: number }): Json;
+  "inspect.Session.rows"(args: { row: number }): Json;
   "inspect.Session.partAt"(args: { offset: number }): number;
   "inspect.Session.bytes"(args: { start: number; end: number }): Bytes;
   "inspect.Session.content"(args: { cursor: number }): { bytes: Bytes; next: number | null };

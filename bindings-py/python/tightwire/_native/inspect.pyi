@@ -7,4 +7,6 @@ def report_json(
     max_nodes: int,
     reader_version: int | None,
     value: int | None,
+    structure: str | None,
+    row: int | None,
 ) -> str: ...

@@ -1,6 +1,6 @@
 //! The report as a person reads it in a terminal. The caller escapes control characters.
 
-use tightwire::inspect::{Content, Finding, Node, Report, Severity, Unexamined};
+use tightwire::inspect::{Capture, Content, Finding, Node, Report, Rows, Severity, Unexamined};
 use tightwire::vtp;
 
 const PREVIEW_LINES: usize = 10;
@@ -14,9 +14,11 @@ pub fn render(report: &Report) -> String {
     sections.extend(report.unexamined.iter().map(|Unexamined { size, line, .. }| {
         vec![format!("Not examined: {size} bytes of other text, from line {line} on.")]
     }));
+    sections.extend(report.capture.iter().map(capture));
     sections.push(tree(report));
     sections.extend(report.audit.iter().map(audit));
-    sections.extend(report.content.iter().map(content));
+    sections.extend(report.content.iter().map(|found| content(found, report.rows.is_none())));
+    sections.extend(report.rows.iter().map(rows));
     sections.retain(|lines| !lines.is_empty());
     sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
 }
@@ -84,17 +86,83 @@ fn audit(audit: &vtp::Report) -> Vec<String> {
     lines
 }
 
-fn content(Content { size, complete, encoding, preview, holes, .. }: &Content) -> Vec<String> {
+fn capture(Capture { kind, status, statement, .. }: &Capture) -> Vec<String> {
+    let status = status.map(|status| format!(", status {status}")).unwrap_or_default();
+    let mut lines = vec![format!("From an HTTP {kind}{status}.")];
+    lines.extend(statement.iter().map(|statement| format!("  {statement}")));
+    lines
+}
+
+fn content(found: &Content, with_preview: bool) -> Vec<String> {
+    let Content { size, complete, encoding, preview, holes, .. } = found;
     let extent = if *complete { "" } else { " of a larger whole" };
-    let mut lines = vec![format!("Content, {size} bytes{extent}, as {encoding}:")];
+    let form = if with_preview { format!(", as {encoding}:") } else { ".".to_owned() };
+    let mut lines = vec![format!("Content, {size} bytes{extent}{form}")];
     lines.extend(holes.iter().map(|hole| format!("! {}", hole.message)));
-    let mut rows = preview.lines().flat_map(|line| {
-        let characters: Vec<char> = line.chars().collect();
-        characters.chunks(PREVIEW_WIDTH).map(String::from_iter).collect::<Vec<_>>()
-    });
-    lines.extend(rows.by_ref().take(PREVIEW_LINES).map(|row| format!("  {row}")));
-    if rows.next().is_some() {
+    let rows = match *encoding {
+        _ if !with_preview => Vec::new(),
+        "hex" => hex_dump(preview),
+        _ => preview.lines().flat_map(wrapped).take(PREVIEW_LINES + 1).collect(),
+    };
+    lines.extend(rows.iter().take(PREVIEW_LINES).map(|row| format!("  {row}")));
+    if rows.len() > PREVIEW_LINES {
         lines.push("... --extract writes all of it".to_owned());
+    }
+    lines
+}
+
+fn wrapped(line: &str) -> Vec<String> {
+    line.chars().collect::<Vec<_>>().chunks(PREVIEW_WIDTH).map(String::from_iter).collect()
+}
+
+/// Offsets, bytes and characters, as `hexdump -C` has them.
+fn hex_dump(digits: &str) -> Vec<String> {
+    let pairs: Vec<&str> = (0..digits.len() / 2).map(|at| &digits[2 * at..2 * at + 2]).collect();
+    let character = |pair: &&str| match u8::from_str_radix(pair, 16) {
+        Ok(byte @ b' '..=b'~') => char::from(byte),
+        _ => '.',
+    };
+    let line = |(index, pairs): (usize, &[&str])| {
+        let text: String = pairs.iter().map(character).collect();
+        format!("{:08x}  {:<47}  |{text}|", index * 16, pairs.join(" "))
+    };
+    pairs.chunks(16).enumerate().map(line).collect()
+}
+
+fn rows(Rows { format, columns, count, first, preview, bad, .. }: &Rows) -> Vec<String> {
+    const CELL_WIDTH: usize = 32;
+    let line = |number: String, cells: Vec<&str>| -> Vec<String> {
+        let short = |cell: &str| match cell.replace('\n', "\\n").replace('\t', "\\t") {
+            text if text.chars().count() > CELL_WIDTH => {
+                text.chars().take(CELL_WIDTH - 1).chain(['…']).collect()
+            }
+            text => text,
+        };
+        [number].into_iter().chain(cells.into_iter().map(short)).collect()
+    };
+    let mut table =
+        vec![line("row".to_owned(), columns.iter().map(|column| &*column.name).collect())];
+    if columns.iter().any(|column| column.type_name.is_some()) {
+        table.push(line(
+            String::new(),
+            columns.iter().map(|it| it.type_name.as_deref().unwrap_or_default()).collect(),
+        ));
+    }
+    for (number, cells) in (*first..=u64::MAX).zip(preview).take(PREVIEW_LINES) {
+        let mark = if bad.as_ref().is_some_and(|bad| bad.row == number) { "!" } else { "" };
+        table.push(line(format!("{number}{mark}"), cells.iter().map(String::as_str).collect()));
+    }
+    let width = |at: usize| {
+        table.iter().filter_map(|cells| cells.get(at)).map(|cell| cell.chars().count()).max()
+    };
+    let widths: Vec<usize> = (0..=columns.len()).filter_map(width).collect();
+    let mut lines = vec![format!("Rows, {count} as {format}:")];
+    for cells in &table {
+        let padded = cells.iter().zip(&widths).map(|(cell, width)| format!("  {cell:<width$}"));
+        lines.push(padded.collect::<String>().trim_end().to_owned());
+    }
+    if count.saturating_sub(*first) >= PREVIEW_LINES as u64 {
+        lines.push("... --row N shows others".to_owned());
     }
     lines
 }

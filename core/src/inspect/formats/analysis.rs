@@ -3,16 +3,40 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::inspect::report::{Content, Findings, Format, Hole, Node};
+use crate::inspect::report::{Capture, Content, Findings, Format, Hole, Node};
 use crate::vtp;
 
 /// The caller's options, and what the surroundings of a value say about it.
 #[derive(Clone, Copy)]
-pub struct Settings {
+pub struct Settings<'a> {
     pub max_output: usize,
     pub reader_version: Option<u8>,
     /// The value's column or variable is named after GTIDs, so a bare set is to be expected.
     pub expects_bare_set: bool,
+    /// The caller gave a structure, so a body of no other format is rows.
+    pub expects_rows: bool,
+    pub http: Option<&'a Http>,
+}
+
+/// What an HTTP capture says about a body.
+pub struct Http {
+    pub capture: Capture,
+    /// Whether the URL has `decompress=1` for a request, or `compress=1` for a reply.
+    pub announces_blocks: Option<bool>,
+    /// The columns that an insert lists.
+    pub columns: Vec<String>,
+    /// The value of `X-ClickHouse-Exception-Code`.
+    pub exception_code: Option<u32>,
+}
+
+impl Http {
+    pub fn is_request(&self) -> bool {
+        self.capture.kind == "request"
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.capture.status >= Some(300) || self.exception_code.is_some()
+    }
 }
 
 /// One examined value. `P` is how its format remembers its parts.
@@ -30,6 +54,10 @@ pub struct Analysis<P = Vec<Node>> {
     /// All of the content, unless it is decoded again from blocks when it is needed.
     pub decoded: Vec<u8>,
     pub audit: Option<vtp::Report>,
+    /// Where the rows in the content end early, because a server's exception starts there.
+    pub rows_end: Option<u64>,
+    /// How many lines the content has, if they were counted.
+    pub lines: Option<u64>,
 }
 
 impl<P: Default> Analysis<P> {
@@ -44,9 +72,32 @@ impl<P: Default> Analysis<P> {
     }
 
     pub fn map_parts<Q>(self, convert: impl FnOnce(P) -> Q) -> Analysis<Q> {
-        let Self { format, noun, summary, evidence, findings, parts, content, decoded, audit } =
-            self;
+        let Self {
+            format,
+            noun,
+            summary,
+            evidence,
+            findings,
+            parts,
+            content,
+            decoded,
+            audit,
+            rows_end,
+            lines,
+        } = self;
         let parts = convert(parts);
-        Analysis { format, noun, summary, evidence, findings, parts, content, decoded, audit }
+        Analysis {
+            format,
+            noun,
+            summary,
+            evidence,
+            findings,
+            parts,
+            content,
+            decoded,
+            audit,
+            rows_end,
+            lines,
+        }
     }
 }

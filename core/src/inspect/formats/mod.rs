@@ -11,10 +11,11 @@ pub(super) mod mysql;
 mod parts;
 pub(super) mod position;
 mod recognise;
+pub(super) mod rows;
 pub(super) mod unknown;
 pub(super) mod venice;
 
-pub(super) use analysis::{Analysis, Settings};
+pub(super) use analysis::{Analysis, Http, Settings};
 pub(super) use evidence::{Evidence, Grade};
 pub(super) use parts::Parts;
 pub(super) use recognise::{analyse, evidence, is_text_format};

@@ -42,6 +42,18 @@ impl Parts {
         after.saturating_sub(1)
     }
 
+    /// Where in the body the content at `offset` is: the start of its block, or that very byte.
+    pub fn place_of_content(&self, offset: u64) -> Option<u64> {
+        let Self::Blocks(blocks) = self else { return Some(offset) };
+        let mut end = 0;
+        let mut decoded = blocks.iter().filter(|block| block.decoded_len() > 0);
+        let holder = decoded.clone().find(|block| {
+            end += block.decoded_len();
+            end > offset
+        });
+        holder.or(decoded.next_back()).map(|block| block.range.start as u64)
+    }
+
     pub fn bars(&self, max_bars: usize) -> Vec<Bar> {
         match self {
             Self::Blocks(blocks) => clickhouse::bars(blocks, max_bars),

@@ -103,7 +103,7 @@ fn has_range(text: &[u8]) -> bool {
     digits > 0 && text.get(digits) == Some(&b'-')
 }
 
-pub fn analyse(bytes: &[u8], settings: &Settings) -> Option<Analysis> {
+pub fn analyse(bytes: &[u8], settings: &Settings<'_>) -> Option<Analysis> {
     if let Some(set) = read_binary(bytes) {
         let text = GtidSet::from_bytes(bytes).map(|set| set.to_string().into_bytes());
         let evidence = "It is a count of servers, then a UUID and intervals for each.";

@@ -1,9 +1,12 @@
 //! The list of formats: which one some bytes are, and its examination of them.
 
+use alloc::vec::Vec;
+
 use super::analysis::{Analysis, Settings};
 use super::evidence::Evidence;
 use super::parts::Parts;
-use super::{clickhouse, mysql, position, unknown, venice};
+use super::{clickhouse, mysql, position, rows, unknown, venice};
+use crate::inspect::report::{Code, Finding, Format};
 
 /// The strongest evidence that `bytes` are one of the formats.
 pub fn evidence(bytes: &[u8]) -> Evidence {
@@ -18,21 +21,57 @@ pub fn is_text_format(text: &[u8]) -> bool {
 }
 
 /// Examines `body` as the first format that claims it. Those with the surest signs go first.
-pub fn analyse(body: &[u8], settings: &Settings) -> Analysis<Parts> {
+pub fn analyse(body: &[u8], settings: &Settings<'_>) -> Analysis<Parts> {
     let max_output = settings.max_output;
-    let blocks = |found: Option<Analysis<_>>| Some(found?.map_parts(Parts::Blocks));
+    let blocks = |found: Option<Analysis<_>>| {
+        let mut found = found?;
+        settings.http.inspect(|http| clickhouse::check_blocks(http, &mut found.findings));
+        Some(found.map_parts(Parts::Blocks))
+    };
     let nodes = |found: Option<Analysis>| Some(found?.map_parts(Parts::Nodes));
     // Other compressors store what does not shrink, so blocks may show through them.
-    let may_be_damaged_blocks = !unknown::has_magic(body);
-    blocks(clickhouse::analyse(body, max_output))
+    let damaged_blocks =
+        || (!unknown::has_magic(body)).then(|| clickhouse::analyse_damaged(body, max_output))?;
+    if let Some(http) = settings.http {
+        return blocks(clickhouse::analyse(body, max_output).or_else(damaged_blocks))
+            .or_else(|| {
+                nodes((!http.is_request()).then(|| clickhouse::analyse_plain_exception(body))?)
+            })
+            .unwrap_or_else(|| {
+                clickhouse::analyse_plain_message(body, http).map_parts(Parts::Nodes)
+            });
+    }
+    blocks(clickhouse::analyse_session(body, max_output))
+        .or_else(|| blocks(clickhouse::analyse(body, max_output)))
         .or_else(|| Some(venice::analyse_dump(body, settings)?.map_parts(Parts::KcatLines)))
         .or_else(|| nodes(position::analyse(body, settings)))
         .or_else(|| nodes(mysql::analyse(body, max_output)))
         .or_else(|| nodes(venice::analyse_record(body)))
-        .or_else(|| {
-            blocks(may_be_damaged_blocks.then(|| clickhouse::analyse_damaged(body, max_output))?)
-        })
+        .or_else(|| blocks(damaged_blocks()))
         .or_else(|| nodes(clickhouse::analyse_plain_exception(body)))
         .or_else(|| nodes(mysql::analyse_bare_deflate(body, max_output)))
+        .or_else(|| nodes(plain_rows(body, settings)))
         .unwrap_or_else(|| unknown::analyse(body).map_parts(Parts::Nodes))
+}
+
+/// Rows that were never compressed count only if they name their types, or the caller does.
+fn plain_rows(body: &[u8], settings: &Settings<'_>) -> Option<Analysis> {
+    let evidence = match rows::describes_itself(body) {
+        Some(_) => "It starts with the names and types of columns.",
+        None if settings.expects_rows && !body.is_empty() && !unknown::has_magic(body) => {
+            "A structure was given for it."
+        }
+        None => return None,
+    };
+    let mut analysis = Analysis {
+        format: Format::Clickhouse,
+        noun: "ClickHouse body",
+        evidence,
+        ..unknown::unread(body, Format::Unknown)
+    };
+    analysis.parts[0].label = "Plain body".into();
+    let message = format_args!("It is not compressed.");
+    analysis.findings.push(Finding::new(Code::NotCompressed, None, message).into_warning());
+    analysis.set_content(body.to_vec(), Vec::new());
+    Some(analysis)
 }

@@ -13,7 +13,7 @@ use super::label;
 use super::layout::{self, Cell, Row, Table};
 use super::paste::{self, Loss, Place, Reading, Spelling};
 use super::text::{is_data_like, is_furniture, lines};
-use super::value::{Input, MAX_VALUES, Value};
+use super::value::{Input, MAX_VALUES, Value, too_many_values};
 use crate::inspect::formats::bytes::{find, head, is_binary, range_in};
 use crate::inspect::formats::{self, Grade};
 use crate::inspect::report::words::{self, Excerpt, Grouped};
@@ -228,10 +228,7 @@ impl Cutter<'_> {
         let is_full = self.found.len() == MAX_VALUES && self.stopped_at.is_some();
         if self.found.len() > MAX_VALUES || is_full {
             self.found.truncate(MAX_VALUES);
-            let count = Grouped(MAX_VALUES as u64);
-            let message = format_args!("The input goes on after {count} values, unexamined.");
-            let finding = Finding::new(Code::LimitExceeded, None, message);
-            findings.push(finding.with_hint("Split the input, or select fewer rows."));
+            findings.push(too_many_values());
         }
         let unexamined = match self.stopped_at {
             _ if self.found.iter().any(|found| found.grade > Grade::None) => {

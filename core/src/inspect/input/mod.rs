@@ -4,9 +4,11 @@
 //! - `paste` reads a piece of text in every likely spelling, and keeps what is a known format.
 //! - `layout` finds the rows and cells of tables, listings and JSON.
 //! - `cut` uses those two to cut a whole text into values.
+//! - `capture` takes the bodies out of HTTP requests and replies.
 //! - `layers` takes compression and character set conversions off one value.
 //! - `read` is the way in.
 
+mod capture;
 mod cut;
 mod label;
 pub(super) mod layers;

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::paste::{Loss, Spelling};
 use super::value::{Input, Value};
-use super::{cut, text};
+use super::{capture, cut, text};
 use crate::inspect::formats::bytes::{head, is_binary};
 use crate::inspect::formats::position::Start;
 use crate::inspect::formats::{self, clickhouse, mysql};
@@ -20,7 +20,7 @@ use crate::inspect::report::{Code, Finding};
 ///
 /// The paste has lost bytes, holds several values, or is not in the given spelling.
 pub fn read_paste(input: &[u8], spelling: Option<Spelling>) -> Result<Cow<'_, [u8]>, Finding> {
-    let mut values = read(input, spelling).values;
+    let mut values = read_text(input, spelling).values;
     let is_binary = |value: &Value<'_>| Start::of(&value.bytes).is_none();
     if let Some(column) = values.iter().find(|value| is_binary(value)).map(|it| it.column.clone()) {
         values.retain(|value| is_binary(value) || value.column == column);
@@ -57,7 +57,7 @@ pub struct PastedValue {
 /// row cannot hide. An empty cell or a `NULL` gives no bytes. An input in which nothing is
 /// recognised is one value. If there are too many values, the last is `LIMIT_EXCEEDED`.
 pub fn read_values(input: &[u8], spelling: Option<Spelling>) -> Vec<PastedValue> {
-    let Input { values, findings, .. } = read(input, spelling);
+    let Input { values, findings, .. } = read_text(input, spelling);
     let errors = findings.into_iter().filter(Finding::is_error);
     let past_the_limit =
         errors.map(|error| Value::new(Cow::Borrowed(&[]), Spelling::Raw, Some(error)));
@@ -70,7 +70,27 @@ pub fn read_values(input: &[u8], spelling: Option<Spelling>) -> Vec<PastedValue>
     values.into_iter().chain(past_the_limit).map(pasted).collect()
 }
 
-pub fn read(input: &[u8], wanted: Option<Spelling>) -> Input<'_> {
+/// Cuts `input` into values. A capture's bodies decode to at most `max_output` bytes together.
+pub fn read(input: &[u8], wanted: Option<Spelling>, max_output: usize) -> Input<'_> {
+    let captured = match text::normalise(input) {
+        Cow::Borrowed(text) => capture::read(text, max_output),
+        Cow::Owned(text) => capture::read(&text, max_output).map(Input::into_owned),
+    };
+    if let Some(captured) = captured {
+        return captured;
+    }
+    let found = read_text(input, wanted);
+    // A capture may itself be pasted, as when Wireshark shows a stream as a hex dump.
+    if let [Value { bytes, spelling, fault: None, .. }] = &found.values[..]
+        && let Some(mut captured) = capture::read(bytes, max_output)
+    {
+        captured.values.iter_mut().for_each(|value| value.spelling = *spelling);
+        return captured.into_owned();
+    }
+    found
+}
+
+fn read_text(input: &[u8], wanted: Option<Spelling>) -> Input<'_> {
     // No spelling has the zero bytes of a block's sizes.
     if wanted == Some(Spelling::Raw) || wanted.is_none() && clickhouse::starts_like_block(input) {
         return Value::raw(Cow::Borrowed(input)).into();

@@ -5,10 +5,12 @@ use alloc::vec::Vec;
 
 use serde::Serialize;
 
+use super::capture::Capture;
 use super::content::Content;
 use super::finding::Finding;
 use super::kafka_offsets;
 use super::node::Node;
+use super::rows::Rows;
 use crate::vtp;
 
 /// All that the inspector learnt about an input.
@@ -40,6 +42,10 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// What the body holds, if any of it could be decoded.
     pub content: Option<Content>,
+    /// The content as a table, if it is rows in a format that the inspector reads.
+    pub rows: Option<Rows>,
+    /// What the HTTP capture says about the body, if the input is one.
+    pub capture: Option<Capture>,
     /// The audit of a `kcat -J` dump.
     #[serde(serialize_with = "kafka_offsets::as_strings")]
     pub audit: Option<vtp::Report>,

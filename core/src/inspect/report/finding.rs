@@ -127,6 +127,12 @@ codes! {
         "For blocks, put compress=1 in the URL for the reply, or decompress=1 for the request."
     NotExamined "NOT_EXAMINED"
         "If that part holds a value too, inspect it on its own."
+    MissingDecompress "MISSING_DECOMPRESS"
+        "Add decompress=1 to the URL."
+    HttpError "HTTP_ERROR"
+        "The answer is not ClickHouse's own. Look at the proxy or load balancer in front of it."
+    BadRow "BAD_ROW"
+        "Compare what the writer sends with the table's columns: their order, number and types."
 }
 
 impl Code {
@@ -233,6 +239,14 @@ impl Findings {
         } else {
             self.count_unlisted(finding.code, 1);
         }
+    }
+
+    pub fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        findings.into_iter().for_each(|finding| self.push(finding));
+    }
+
+    pub fn has(&self, code: Code) -> bool {
+        self.counts[code as usize] > 0
     }
 
     pub fn count_unlisted(&mut self, code: Code, count: u64) {

@@ -1,16 +1,20 @@
 //! What the inspector says. Every other stage builds on these types, and they depend on none.
 
+mod capture;
 mod content;
 mod document;
 mod finding;
 mod kafka_offsets;
 mod node;
+mod rows;
 mod verdict;
 pub(super) mod words;
 
+pub use capture::Capture;
 pub use content::{Content, Hole, HoleKind};
 pub use document::{Format, Report, Unexamined, ValueReport};
 pub(super) use finding::Findings;
 pub use finding::{Code, Finding, Severity};
 pub use node::{Bar, Node};
+pub use rows::{BadRow, RowColumn, Rows};
 pub(super) use verdict::verdict;

@@ -8,7 +8,7 @@ use super::header::{self, first_block};
 use super::nodes::MethodName;
 use super::part::{Checksum, Kind, Part};
 use super::walk::Walk;
-use super::{content, exception};
+use super::{content, exception, session};
 use crate::clickhouse::Method;
 use crate::clickhouse::http::Exception;
 use crate::inspect::formats::analysis::Analysis;
@@ -31,6 +31,28 @@ pub fn analyse_damaged(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Pa
     walk.parts.iter().any(is_proof).then(|| describe(walk))
 }
 
+/// Examines one direction of a session in the native protocol.
+pub fn analyse_session(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Part>>> {
+    session::starts_with_hello(body).then_some(())?;
+    let mut analysis = describe(session::walk(body, max_output));
+    analysis.noun = "native-protocol session";
+    analysis.evidence =
+        "It starts with a Hello packet. Extract the content to get what its blocks hold.";
+    let blocks =
+        Count(analysis.parts.iter().filter(|part| part.number > 0).count() as u64, "valid block");
+    analysis.summary = format!("it has {blocks}, and the packets around them were not examined");
+    if blocks.0 == 0 {
+        let message = format_args!("It has no compressed blocks, and its packets are not read.");
+        let finding = Finding::new(Code::NotExamined, None, message).into_warning();
+        analysis.findings.push(
+            finding.with_hint("Turn on compression in the client, or capture an HTTP request."),
+        );
+    }
+    // Its blocks are of several queries and of logs, so they make no one table.
+    analysis.rows_end = Some(0);
+    Some(analysis)
+}
+
 fn walk_from(start: usize, body: &[u8], max_output: usize) -> Walk<'_> {
     let mut walk = Walk::new(body, max_output);
     if start > 0 {
@@ -45,9 +67,9 @@ fn walk_from(start: usize, body: &[u8], max_output: usize) -> Walk<'_> {
 
 fn describe(walk: Walk<'_>) -> Analysis<Vec<Part>> {
     let Walk { body, mut parts, mut findings, payloads, .. } = walk;
-    if let Some(finding) = exception_in_content(body, &mut parts, payloads.last_block) {
-        findings.push(finding);
-    }
+    let lines = payloads.line_feeds + u64::from(!payloads.last_block.ends_with(b"\n"));
+    let (finding, rows_end) = exception_in_content(body, &mut parts, payloads.last_block).unzip();
+    findings.extend(finding);
     let evidence = match parts.iter().any(|part| part.checksum == Checksum::Correct) {
         true => "A block matches its CityHash128 checksum.",
         false => "A block header has a known method, and sizes that suit it.",
@@ -64,15 +86,21 @@ fn describe(walk: Walk<'_>) -> Analysis<Vec<Part>> {
         content: (raw > 0).then(|| Content::new(&payloads.head, raw, content::holes(&parts))),
         findings,
         parts,
+        rows_end,
+        lines: Some(lines),
         ..Analysis::new(Format::Clickhouse, "ClickHouse body", evidence)
     }
 }
 
-/// Looks for an exception at the end of the content, and marks the block in which it starts.
+/// The exception at the end of the content, and its offset there. Marks the block that holds it.
 ///
 /// `tail` is the content of the last block that was decoded. The walk keeps no more than that, so
 /// earlier blocks are decoded again if the exception could start in them.
-fn exception_in_content(body: &[u8], parts: &mut [Part], mut tail: Vec<u8>) -> Option<Finding> {
+fn exception_in_content(
+    body: &[u8],
+    parts: &mut [Part],
+    mut tail: Vec<u8>,
+) -> Option<(Finding, u64)> {
     let mut first = parts.iter().rposition(|part| part.packing.is_some())?;
     let mut wanted = exception::USUAL_LEN;
     let found = loop {
@@ -90,15 +118,18 @@ fn exception_in_content(body: &[u8], parts: &mut [Part], mut tail: Vec<u8>) -> O
             tail = earlier;
         }
         match Exception::find(&tail) {
-            None if first > 0 && exception::may_start_earlier(&tail) => wanted = tail.len() * 4,
+            None if first > 0 && tail.len() < exception::MAX_LEN && Exception::may_end(&tail) => {
+                wanted = tail.len() * 4
+            }
             found => break found?,
         }
     };
+    let start = parts[..first].iter().map(Part::decoded_len).sum::<u64>() + found.start as u64;
     let mut offset = 0;
     let holder = parts[first..].iter_mut().find(|part| {
         offset += part.decoded_len();
         offset > found.start as u64
     })?;
     holder.is_faulty = true;
-    Some(exception::finding(&found, holder.range.start))
+    Some((exception::finding(&found, holder.range.start), start))
 }

@@ -5,21 +5,13 @@ use alloc::vec::Vec;
 
 use crate::clickhouse::http::Exception;
 use crate::inspect::formats::analysis::Analysis;
-use crate::inspect::formats::bytes::find;
 use crate::inspect::report::words::{self, Excerpt};
 use crate::inspect::report::{Code, Finding, Format, Node};
 
 /// Most exceptions are shorter than this, although they quote the query.
 pub(super) const USUAL_LEN: usize = 256 << 10;
-
-/// Whether `tail`, in which no exception starts, could be the end of a very long one.
-pub(super) fn may_start_earlier(tail: &[u8]) -> bool {
-    const MAX_LEN: usize = 64 << 20;
-    let closing_words: [&[u8]; 4] =
-        [b"(version ", b"e.what() = ", b"__exception__", b"</exception>"];
-    let end = &tail[tail.len().saturating_sub(256)..];
-    tail.len() < MAX_LEN && closing_words.iter().any(|words| find(end, words).is_some())
-}
+/// Inside blocks, no more than about this much is decoded again to find where one starts.
+pub(super) const MAX_LEN: usize = 64 << 20;
 
 pub(super) fn finding(exception: &Exception, offset: usize) -> Finding {
     let message = format_args!("The server answered: {}", exception.message.trim_end());
@@ -47,6 +39,7 @@ pub fn analyse_plain_exception(body: &[u8]) -> Option<Analysis> {
         analysis.findings.push(Finding::new(Code::NotCompressed, None, message).into_warning());
         analysis.parts.insert(0, node("Rows", 0..exception.start));
     }
+    analysis.rows_end = Some(exception.start as u64);
     analysis.set_content(body.to_vec(), Vec::new());
     Some(analysis)
 }

@@ -33,6 +33,9 @@ impl Part {
         let len = words::bytes(bytes.len());
         let label = match self.kind {
             Kind::Block | Kind::CutBlock => return self.block_node(bytes),
+            Kind::Packets => {
+                return Node::new("Packets", range, format_args!("{len}, not examined"));
+            }
             Kind::Prefix => "Text before the blocks",
             Kind::Stray => "Stray bytes",
             Kind::Exception => "Exception",

@@ -37,6 +37,8 @@ pub enum Kind {
     Prefix,
     Stray,
     Exception,
+    /// What stands between the blocks in a session of the native protocol.
+    Packets,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +83,7 @@ impl Part {
     }
 
     /// How many bytes this part adds to the content.
-    pub(super) fn decoded_len(&self) -> u64 {
+    pub fn decoded_len(&self) -> u64 {
         self.packing.map_or(0, |_| self.raw_len.into())
     }
 

@@ -23,6 +23,8 @@ pub(super) struct Payloads {
     /// Where the next block is decoded. It then changes places with `last_block`.
     spare: Vec<u8>,
     pub size: u64,
+    /// Counted while each block is in the cache, so that rows of text need no second pass.
+    pub line_feeds: u64,
     pub first_method: Option<u8>,
     pub is_mixed: bool,
     has_column_codec: bool,
@@ -37,6 +39,7 @@ impl Payloads {
             last_block: Vec::new(),
             spare: Vec::new(),
             size: 0,
+            line_feeds: 0,
             first_method: None,
             is_mixed: false,
             has_column_codec: false,
@@ -111,6 +114,7 @@ impl Payloads {
         }
         let raw = &self.last_block;
         self.head.extend_from_slice(&raw[..raw.len().min(Content::PREVIEW_LEN - self.head.len())]);
+        self.line_feeds += memchr::memchr_iter(b'\n', raw).count() as u64;
         self.size += raw.len() as u64;
         part.packing = Some(packing);
         Ok(())

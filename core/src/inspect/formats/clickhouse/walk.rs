@@ -36,24 +36,31 @@ impl<'a> Walk<'a> {
 
     pub fn run(&mut self, mut at: usize) {
         while at < self.body.len() {
-            if self.parts.len() == MAX_PARTS {
-                let count = Grouped(MAX_PARTS as u64);
-                let message = format_args!("The body goes on after {count} blocks, unexamined.");
-                let finding = Finding::new(Code::LimitExceeded, Some(at), message);
-                self.findings.push(finding.with_hint("Write larger blocks: 1 MiB is usual."));
-                return self.parts.push(Part::other(Kind::Stray, at..self.body.len()));
-            }
-            let mut part = self.block_at(at).unwrap_or_else(|| self.no_block_at(at));
-            if matches!(part.kind, Kind::Block | Kind::CutBlock) {
-                part.number = self.number;
-                self.number += 1;
-            }
-            if part.kind == Kind::Block {
-                self.payloads.examine(self.body, &mut part, &mut self.findings);
-            }
-            at = part.range.end;
-            self.parts.push(part);
+            at = self.step(at);
         }
+    }
+
+    /// Adds the part that starts at `at`, and returns where it ends.
+    pub fn step(&mut self, at: usize) -> usize {
+        let mut part = if self.parts.len() >= MAX_PARTS {
+            let count = Grouped(MAX_PARTS as u64);
+            let message = format_args!("The body goes on after {count} blocks, unexamined.");
+            let finding = Finding::new(Code::LimitExceeded, Some(at), message);
+            self.findings.push(finding.with_hint("Write larger blocks: 1 MiB is usual."));
+            Part::other(Kind::Stray, at..self.body.len())
+        } else {
+            self.block_at(at).unwrap_or_else(|| self.no_block_at(at))
+        };
+        if matches!(part.kind, Kind::Block | Kind::CutBlock) {
+            part.number = self.number;
+            self.number += 1;
+        }
+        if part.kind == Kind::Block {
+            self.payloads.examine(self.body, &mut part, &mut self.findings);
+        }
+        let end = part.range.end;
+        self.parts.push(part);
+        end
     }
 
     fn add(&mut self, code: Code, offset: usize, what: fmt::Arguments<'_>) -> Option<&mut Finding> {

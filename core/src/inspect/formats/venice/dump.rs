@@ -88,7 +88,7 @@ impl Survey {
     }
 }
 
-pub fn analyse_dump(dump: &[u8], settings: &Settings) -> Option<Analysis<Vec<Range<usize>>>> {
+pub fn analyse_dump(dump: &[u8], settings: &Settings<'_>) -> Option<Analysis<Vec<Range<usize>>>> {
     is_dump(dump).then_some(())?;
     let evidence = "Its lines are JSON objects with a topic, a partition and an offset.";
     let mut analysis = Analysis::new(Format::Venice, "Kafka dump", evidence);

@@ -35,8 +35,8 @@ pub(super) fn assess(bytes: &[u8]) -> Option<Damage> {
     if grade == Grade::Valid {
         return None;
     }
-    if let Some(once) = undo(text) {
-        let original = str::from_utf8(&once).ok().and_then(undo).unwrap_or(once);
+    if let Some(once) = from_latin1(text) {
+        let original = str::from_utf8(&once).ok().and_then(from_latin1).unwrap_or(once);
         if is_dump || formats::evidence(&original).grade > Grade::None {
             return Some(Damage::Undone(original));
         }
@@ -77,7 +77,8 @@ fn as_text(bytes: &[u8]) -> Option<&str> {
     }
 }
 
-fn undo(text: &str) -> Option<Vec<u8>> {
+/// The bytes that were read as Latin-1 or Windows-1252 to give `text`, unless it is ASCII.
+pub fn from_latin1(text: &str) -> Option<Vec<u8>> {
     let byte_of = |character: char| {
         let in_cp1252 = || Some(0x80 + CP1252.chars().position(|known| known == character)? as u8);
         u8::try_from(character).ok().or_else(in_cp1252)

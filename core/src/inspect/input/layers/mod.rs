@@ -5,4 +5,6 @@ mod charset;
 mod compression;
 mod peel;
 
+pub use charset::from_latin1;
+pub use compression::Compression;
 pub use peel::{Peeled, evidence, peel};

@@ -1,0 +1,186 @@
+//! Examines one value: peels its layers, judges its format, and reads its rows.
+
+use alloc::borrow::Cow;
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::mem;
+use core::ops::Range;
+
+use super::formats::bytes::{find_ignoring_case, range_in};
+use super::formats::rows::{self, Extent, Hints, Outcome, Stream};
+use super::formats::{self, Analysis, Parts, Settings, unknown};
+use super::input::layers::{self, Peeled};
+use super::input::{Spelling, Value};
+use super::options::Options;
+use super::report::{Capture, Code, Finding, Format, HoleKind, Rows, ValueReport, verdict};
+use crate::Result;
+use crate::clickhouse::rows::Field;
+
+/// A body that is a part of the input is not copied.
+enum Body {
+    InInput(Range<usize>),
+    Decoded(Vec<u8>),
+}
+
+impl Body {
+    fn bytes<'a>(&'a self, input: &'a [u8]) -> &'a [u8] {
+        match self {
+            Self::InInput(range) => &input[range.clone()],
+            Self::Decoded(bytes) => bytes,
+        }
+    }
+}
+
+pub struct Examined {
+    pub label: String,
+    pub spelling: Spelling,
+    pub analysis: Analysis<Parts>,
+    pub rows: Option<Rows>,
+    pub capture: Option<Capture>,
+    /// How much was decompressed to examine it.
+    pub decoded_len: usize,
+    body: Body,
+    findings: Vec<Finding>,
+    hints: Hints,
+    max_output: usize,
+}
+
+impl Examined {
+    pub fn new(
+        input: &[u8],
+        value: Value<'_>,
+        options: &Options,
+        structure: Option<&[Field]>,
+        first_row: u64,
+    ) -> Self {
+        let Value { bytes, spelling, mut fault, label, column, http, findings: of_message, .. } =
+            value;
+        let &Options { max_output, reader_version, .. } = options;
+        let Peeled { inner, findings: of_layers, ruined } = layers::peel(&bytes, max_output);
+        let peeled_len = inner.as_ref().map_or(0, Vec::len);
+        if let Some(fault) = fault.as_mut().filter(|_| inner.is_some()) {
+            fault.offset = None;
+        }
+        let body = match inner.map_or(bytes, Cow::Owned) {
+            Cow::Borrowed(part) => Body::InInput(range_in(input, part)),
+            Cow::Owned(bytes) => Body::Decoded(bytes),
+        };
+
+        let settings = Settings {
+            max_output,
+            reader_version,
+            expects_bare_set: find_ignoring_case(column.as_bytes(), b"gtid").is_some(),
+            expects_rows: structure.is_some(),
+            http: http.as_ref(),
+        };
+        let mut analysis = match ruined {
+            Some(format) => unknown::unread(body.bytes(input), format).map_parts(Parts::Nodes),
+            None => formats::analyse(body.bytes(input), &settings),
+        };
+        let paste_fault = fault.as_ref().map(|fault| fault.code);
+        let of_format = mem::take(&mut analysis.findings).into_list();
+        let found = of_message.into_iter().chain(of_layers).chain(of_format);
+        let findings = fault
+            .into_iter()
+            .chain(found.filter(|it| !follows_from(paste_fault, it.code)))
+            .collect();
+
+        let content_len = analysis.content.as_ref().map_or(0, |content| content.size);
+        let decoded_len = peeled_len.saturating_add(content_len.try_into().unwrap_or(usize::MAX));
+        let (capture, listed) = http.map(|http| (http.capture, http.columns)).unzip();
+        let hints = Hints {
+            format: capture.as_ref().and_then(|capture| capture.format.clone()),
+            structure: structure.map(<[Field]>::to_vec),
+            listed: listed.unwrap_or_default(),
+        };
+        let mut examined = Self {
+            label,
+            spelling,
+            analysis,
+            rows: None,
+            capture,
+            decoded_len,
+            body,
+            findings,
+            hints,
+            max_output,
+        };
+        examined.add_rows(input, first_row);
+        examined
+    }
+
+    pub fn body<'a>(&'a self, input: &'a [u8]) -> &'a [u8] {
+        self.body.bytes(input)
+    }
+
+    fn add_rows(&mut self, input: &[u8], first: u64) {
+        let Outcome { rows, finding, statement } =
+            self.read_rows(input, first, false).unwrap_or_else(|error| Outcome {
+                finding: Some(Finding::from_error("The rows", &error)),
+                ..Outcome::default()
+            });
+        let bad = rows.as_ref().and_then(|rows| rows.bad.as_ref());
+        let offset = bad.and_then(|bad| self.analysis.parts.place_of_content(bad.offset));
+        self.findings.extend(finding.map(|finding| Finding { offset, ..finding }));
+        if let Some((capture, statement)) = self.capture.as_mut().zip(statement) {
+            (capture.statement, capture.format) = (Some(statement.masked), statement.format);
+        }
+        self.rows = rows;
+    }
+
+    pub fn rows_from(&self, input: &[u8], first: u64) -> Result<Option<Rows>> {
+        let Some(known) = &self.rows else { return Ok(None) };
+        let read = self.read_rows(input, first, true)?.rows;
+        Ok(read.map(|rows| Rows { count: known.count, bad: known.bad.clone(), ..rows }))
+    }
+
+    fn read_rows(&self, input: &[u8], first: u64, wants_only_preview: bool) -> Result<Outcome> {
+        let Analysis {
+            format: Format::Clickhouse, content: Some(content), rows_end, lines, ..
+        } = &self.analysis
+        else {
+            return Ok(Outcome::default());
+        };
+        // Rows cannot be told apart after a hole, and a message that is cut ends in one.
+        let hole = content
+            .holes
+            .iter()
+            .find(|hole| hole.kind == HoleKind::Missing)
+            .map(|hole| hole.range[0]);
+        let is_cut = self
+            .findings
+            .iter()
+            .any(|it| matches!(it.code, Code::Truncated | Code::IncompletePaste));
+        let end = [hole, *rows_end, is_cut.then_some(content.size)].into_iter().flatten().min();
+        let source =
+            |cursor, out: &mut Vec<u8>| self.analysis.read_content(self.body(input), cursor, out);
+        let lines = lines.filter(|_| end.is_none_or(|end| end == content.size));
+        let extent = Extent { first, wants_only_preview, lines, max_block_len: self.max_output };
+        rows::read(Stream::new(&source, end), &self.hints, extent)
+    }
+
+    pub fn is_ok(&self) -> bool {
+        !self.findings.iter().any(Finding::is_error)
+    }
+
+    pub fn report(&self) -> ValueReport {
+        let Analysis { format, noun, summary, content, .. } = &self.analysis;
+        ValueReport {
+            label: self.label.clone(),
+            format: *format,
+            ok: self.is_ok(),
+            verdict: verdict(noun, summary, &self.findings),
+            findings: self.findings.clone(),
+            content: content.clone(),
+        }
+    }
+}
+
+/// Whether a finding is only what a fault in the paste looks like from inside the format.
+fn follows_from(paste_fault: Option<Code>, code: Code) -> bool {
+    match paste_fault {
+        None => false,
+        Some(Code::CharsetDamage) => true,
+        Some(_) => matches!(code, Code::Truncated | Code::EmptyInput | Code::UnknownFormat),
+    }
+}

@@ -1,0 +1,114 @@
+//! Picks a reader for the content, and words what it finds.
+
+use alloc::format;
+use alloc::string::String;
+
+use super::binary::{read_native, read_row_binary};
+use super::plan::{self, Hints, RowFormat, Syntax};
+use super::stream::Stream;
+use super::table::Table;
+use super::text::TextReader;
+use crate::Result;
+use crate::inspect::formats::clickhouse::Statement;
+use crate::inspect::report::words::shorten;
+use crate::inspect::report::{BadRow, Code, Finding, Rows};
+
+/// Of text whose format is only a guess, this much is parsed if the rest can be counted as lines.
+const SAMPLE_LEN: u64 = 256 << 10;
+
+#[derive(Default)]
+pub struct Outcome {
+    pub rows: Option<Rows>,
+    /// A `BAD_ROW`, or why some rows were not read. It has no offset yet.
+    pub finding: Option<Finding>,
+    /// The insert statement that the content starts with.
+    pub statement: Option<Statement>,
+}
+
+/// How much to read.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    /// The first row to show, counted from 1.
+    pub first: u64,
+    /// The caller knows the count already.
+    pub wants_only_preview: bool,
+    /// How many lines the content has, if that is known.
+    pub lines: Option<u64>,
+    pub max_block_len: usize,
+}
+
+/// Reads the rows in `stream`. Fails only for lack of memory.
+pub fn read(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Outcome> {
+    stream.fetch()?;
+    let mut hints = hints.clone();
+    let statement = Statement::read(stream.data()).filter(|it| it.is_insert && it.format.is_some());
+    if let Some(statement) = &statement {
+        stream.consume(statement.len);
+        (hints.format, hints.listed) = (statement.format.clone(), statement.columns.clone());
+    }
+    let no_rows = |finding| Ok(Outcome { rows: None, finding, statement: statement.clone() });
+    if stream.data().is_empty() {
+        return no_rows(None);
+    }
+    let fields = hints.fields();
+    let guessed = || plan::guess(stream.data(), fields.as_deref()).map(String::from);
+    let Some(name) = hints.format.clone().or_else(guessed) else { return no_rows(None) };
+    let Some(RowFormat { syntax, heading_rows }) = RowFormat::named(&name) else {
+        // Only someone who gave a structure expects the rows to be checked.
+        return no_rows(
+            fields.map(|_| not_read(&format!("the inspector does not read the format {name}"))),
+        );
+    };
+
+    let rows = Rows { format: name, first: extent.first, ..Rows::default() };
+    let mut table = Table {
+        rows,
+        cause: String::new(),
+        unread: None,
+        wants_only_preview: extent.wants_only_preview,
+    };
+    let is_guess = hints.format.is_none() && fields.is_none() && matches!(syntax, Syntax::Text(_));
+    match syntax {
+        Syntax::Native => read_native(&mut stream, extent.max_block_len, &mut table)?,
+        Syntax::RowBinary if heading_rows > 0 => read_row_binary(&mut stream, None, &mut table)?,
+        Syntax::RowBinary if fields.is_none() => {
+            let finding = not_read("RowBinary does not say what its columns are");
+            return no_rows(Some(
+                finding.with_hint("Give the structure, such as \"id UInt32, name String\"."),
+            ));
+        }
+        Syntax::RowBinary => read_row_binary(&mut stream, fields, &mut table)?,
+        Syntax::Text(dialect) => {
+            let mut reader =
+                TextReader::new(dialect, heading_rows, fields, &hints.listed, &mut table);
+            match extent.lines.filter(|_| is_guess && !extent.wants_only_preview) {
+                Some(lines) => reader.read_sample(&mut stream, SAMPLE_LEN, lines)?,
+                None => reader.read(&mut stream)?,
+            }
+        }
+    }
+    // Text that fails as a table at once was no table.
+    if is_guess && table.rows.bad.as_ref().is_some_and(|bad| bad.row <= 2) {
+        return no_rows(None);
+    }
+    let bad = table.rows.bad.as_ref().map(|bad| bad_row(bad, &table, is_guess));
+    let finding = bad.or(table.unread.as_deref().map(not_read));
+    Ok(Outcome { rows: Some(table.rows), finding, statement })
+}
+
+fn not_read(why: &str) -> Finding {
+    let message = format_args!("The rows were not all read: {why}.");
+    Finding::new(Code::NotExamined, None, message)
+        .into_warning()
+        .with_hint("Extract the content, and read it with clickhouse-local.")
+}
+
+fn bad_row(BadRow { row, column, offset }: &BadRow, table: &Table, is_guess: bool) -> Finding {
+    let column = column.as_ref().map(|name| format!(", column `{}`,", shorten(name.as_bytes())));
+    let (column, format, cause) = (column.unwrap_or_default(), &table.rows.format, &table.cause);
+    let message = format_args!(
+        "Row {row}{column} cannot be read as {format} at byte {offset} of the content: {cause}."
+    );
+    let finding = Finding::new(Code::BadRow, None, message);
+    if is_guess { finding.into_warning() } else { finding }
+}
