@@ -9,6 +9,7 @@ import type { Host } from "../../../js/src/clickhouse/client/types.js";
 import { type CertificateOptions, readCertificates } from "./certificates.js";
 import { ConnectionPool } from "./connections.js";
 import { nodeFetch } from "./node-fetch.js";
+import { openSpool } from "./spool.js";
 
 export type {
   InsertData,
@@ -51,7 +52,7 @@ function splitOptions(options: ClientOptions): [PortableOptions, Host?] {
   const certificates = readCertificates(forNode);
   const connect: Host["connect"] = (through) => {
     const pool = new ConnectionPool(certificates, through);
-    return { fetch: nodeFetch(pool), close: () => pool.close() };
+    return { fetch: nodeFetch(pool), openSpool, close: () => pool.close() };
   };
   return [portable, { proxy, connect }];
 }

@@ -4,16 +4,16 @@
 // `Connection: close`. It also has no options for certificates or a proxy, and waits 300 s at most.
 
 import type { ClientRequest, IncomingMessage } from "node:http";
-import { finished } from "node:stream";
+import { finished, Readable } from "node:stream";
 
 import { Unsent } from "../../../js/src/clickhouse/client/interruption.js";
-import type { Fetch } from "../../../js/src/clickhouse/client/types.js";
+import type { Body, Fetch } from "../../../js/src/clickhouse/client/types.js";
 import type { ConnectionPool } from "./connections.js";
 
 type Chunks = AsyncGenerator<Uint8Array<ArrayBuffer>, void>;
 
 /** The result has no time limit of its own: it ends a request when its signal is aborted. */
-export function nodeFetch(pool: ConnectionPool): Fetch {
+export function nodeFetch(pool: ConnectionPool): Fetch<Body> {
   return async (url, { method, headers, body, signal }) => {
     const named = { "user-agent": "tightwire", ...headers };
     const request = await pool.request(new URL(url), method, named, signal);
@@ -33,11 +33,7 @@ export function nodeFetch(pool: ConnectionPool): Fetch {
   };
 }
 
-function send(
-  request: ClientRequest,
-  body: Uint8Array,
-  signal: AbortSignal,
-): Promise<IncomingMessage> {
+function send(request: ClientRequest, body: Body, signal: AbortSignal): Promise<IncomingMessage> {
   let isConnecting = false;
   request.on("socket", (socket) => {
     isConnecting = socket.connecting;
@@ -59,7 +55,11 @@ function send(
     request.on("error", fail);
     request.on("close", () => fail(new Error("the connection was closed")));
     request.on("response", (response) => resolve((reply = response)));
-    request.end(body);
+    if (ArrayBuffer.isView(body)) return void request.end(body);
+    request.setHeader("content-length", body.length);
+    const file = Readable.from(body.chunks(), { objectMode: false });
+    file.on("error", (error) => request.destroy(error)).pipe(request);
+    request.on("close", () => file.destroy());
   });
 }
 

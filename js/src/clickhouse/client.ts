@@ -16,6 +16,7 @@ import { Call } from "./client/call.js";
 import { flattenHeaders, flattenSettings } from "./client/pairs.js";
 import { Transport } from "./client/transport.js";
 import type {
+  Body,
   ClientOptions,
   Connections,
   Fetch,
@@ -134,12 +135,20 @@ export class Client {
   ): Promise<InsertResult> {
     checkOptionNames(options, [...QUERY_OPTIONS, "dedupToken"]);
     const call = new Call(this.#transport, "insert", query, options);
-    const compressing = compressBody(data, this.#compression, this.#maxBody, options.signal);
+    const compressing = compressBody(
+      data,
+      this.#compression,
+      this.#maxBody,
+      this.#transport.openSpool,
+      options.signal,
+    );
     const { body, rawBytes } = await compressing.catch(async (error: unknown) => {
       await call.close();
       throw error;
     });
-    const { attempts, writtenRows, queryId } = await call.complete(body);
+    const { attempts, writtenRows, queryId } = await call
+      .complete(body)
+      .finally(() => ("close" in body ? body.close() : undefined));
     const blocks = Math.ceil(rawBytes / Number(this.#compression.blockSize ?? DEFAULT_BLOCK_SIZE));
     const result = { rawBytes, wireBytes: body.length, blocks, attempts, writtenRows, queryId };
     return Object.defineProperty(result, "queryId", { enumerable: false });
@@ -188,7 +197,7 @@ function connectionsOf(send: Fetch = (...request) => fetch(...request)): Connect
   // errors without their text. With a Range, which a POST ignores, browsers ask for no encoding.
   const unencoded: Fetch = (url, request) =>
     send(url, { ...request, headers: { range: "bytes=0-", ...request.headers } });
-  return { fetch: unencoded, close: () => undefined };
+  return { fetch: unencoded as Fetch<Body>, close: () => undefined };
 }
 
 function pick<Options extends object>(

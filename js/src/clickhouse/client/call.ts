@@ -11,7 +11,7 @@ import type { Arrival, Exchange } from "./exchange.js";
 import { flattenSettings } from "./pairs.js";
 import { flattenParams } from "./params.js";
 import type { Transport } from "./transport.js";
-import type { InsertOptions } from "./types.js";
+import type { Body, InsertOptions } from "./types.js";
 import { abortable, sleep } from "./waiting.js";
 
 export type Kind = "insert" | "query" | "stream" | "ping";
@@ -55,7 +55,7 @@ export class Call {
   }
 
   /** Runs any call but a stream, and closes it. `blocks` is an insert's body. */
-  async complete(blocks?: Uint8Array<ArrayBuffer>): Promise<Summary & { rows?: Bytes }> {
+  async complete(blocks?: Body): Promise<Summary & { rows?: Bytes }> {
     const steps = this.#run(blocks);
     let result = {};
     for (;;) {
@@ -78,7 +78,7 @@ export class Call {
     if (kill) await this.#transport.sendAndForget(kill);
   }
 
-  async *#run(blocks?: Uint8Array<ArrayBuffer>): AsyncGenerator<Bytes, Summary> {
+  async *#run(blocks?: Body): AsyncGenerator<Bytes, Summary> {
     const signal = this.#signal;
     // The query must stop at once, even if the consumer is busy and never asks for more.
     const onAbort = () => void this.close();

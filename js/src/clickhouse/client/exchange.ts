@@ -3,7 +3,7 @@
 import type { HttpRequest } from "../../operations/http.js";
 import { type Interruption, interruptionOf } from "./interruption.js";
 import { readAhead } from "./read-ahead.js";
-import type { Fetch } from "./types.js";
+import type { Body, Fetch } from "./types.js";
 import { startTimeout } from "./waiting.js";
 
 /** What came from the network. A failure is a value here, because the core decides what it means. */
@@ -20,12 +20,7 @@ export class Exchange {
   #chunks: AsyncIterator<Uint8Array, void> | undefined;
   #isComplete = false;
 
-  constructor(
-    fetch: Fetch,
-    timeout: number,
-    request: HttpRequest,
-    blocks: Uint8Array<ArrayBuffer>,
-  ) {
+  constructor(fetch: Fetch<Body>, timeout: number, request: HttpRequest, blocks: Body) {
     // Blocks gain nothing from gzip.
     const headers: Record<string, string> = { "accept-encoding": "identity" };
     for (const [name, value] of request.headers) headers[name.toLowerCase()] = value;

@@ -3,7 +3,7 @@
 import type { State } from "../../backend.js";
 import type { HttpRequest } from "../../operations/http.js";
 import { Exchange } from "./exchange.js";
-import type { ClientOptions, Connections } from "./types.js";
+import type { Body, ClientOptions, Connections } from "./types.js";
 
 const NO_BLOCKS = new Uint8Array();
 
@@ -26,8 +26,12 @@ export class Transport {
     this.#timeout = timeout;
   }
 
+  get openSpool(): Connections["openSpool"] {
+    return this.#connections.openSpool;
+  }
+
   /** `blocks` is the body of a request that has none of its own. */
-  exchange(request: HttpRequest, blocks = NO_BLOCKS): Exchange {
+  exchange(request: HttpRequest, blocks: Body = NO_BLOCKS): Exchange {
     return new Exchange(this.#connections.fetch, this.#timeout, request, blocks);
   }
 

@@ -42,20 +42,33 @@ export type InsertData =
   | { createReadStream(): AsyncIterable<Input> };
 
 /** The part of `fetch` that the client uses. */
-export type Fetch = (
+export type Fetch<Content = Uint8Array<ArrayBuffer>> = (
   url: string,
   request: {
     method: "POST";
     headers: Record<string, string>;
-    body: Uint8Array<ArrayBuffer>;
+    body: Content;
     redirect: "manual";
     signal: AbortSignal;
   },
 ) => Promise<Pick<Response, "status" | "headers" | "body">>;
 
+/** A temporary file in which a large body waits. */
+export interface Spool {
+  readonly length: number;
+  append(bytes: Uint8Array): Promise<void>;
+  /** Reads it from the start. Every attempt does so anew. */
+  chunks(): AsyncIterable<Uint8Array>;
+  close(): Promise<void>;
+}
+
+export type Body = Uint8Array<ArrayBuffer> | Spool;
+
 /** How a client's requests travel. */
 export interface Connections {
-  fetch: Fetch;
+  fetch: Fetch<Body>;
+  /** Gives nothing if no file can be made. Without this, `fetch` is only ever given bytes. */
+  openSpool?: () => Promise<Spool | undefined>;
   close(): void;
 }
 
@@ -87,7 +100,7 @@ export interface ClientOptions extends CompressOptions {
   settings?: SettingsWithRoles | undefined;
   /** The most bytes in a query's result, or in one block of a stream. 1 GiB if unset. */
   maxOutput?: number | undefined;
-  /** The most compressed bytes in an insert, which wait in memory. 1 GiB if unset. */
+  /** The most compressed bytes in an insert. 1 GiB if unset. */
   maxBody?: number | undefined;
   /** Replaces the client's own `fetch`. It must not retry or follow redirects. */
   fetch?: Fetch | undefined;
