@@ -14,6 +14,7 @@ export function showChart(view: HTMLElement, bars: Bar[], onPick: (part: number)
   const buttons = bars.map((bar, index) => {
     const button = drawBar(bar, tallest);
     button.tabIndex = index === 0 ? 0 : -1;
+    button.value = String(bar.first);
     button.onclick = () => {
       makeTabStop(button);
       onPick(bar.faulty ?? bar.first);
@@ -28,6 +29,13 @@ export function showChart(view: HTMLElement, bars: Bar[], onPick: (part: number)
     next.focus();
     next.click();
   };
+}
+
+/** Marks the bar that holds part number `part`. */
+export function markBar(view: HTMLElement, part: number): void {
+  const buttons = [...view.querySelectorAll("button")];
+  const chosen = buttons.findLast(({ value }) => Number(value) <= part);
+  for (const button of buttons) button.ariaCurrent = button === chosen ? "true" : null;
 }
 
 function drawBar({ first, count, raw, wire, faulty }: Bar, tallest: number): HTMLButtonElement {

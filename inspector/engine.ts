@@ -6,47 +6,84 @@ declare const WORKER_SOURCE: string;
 
 const WORKER_URL = URL.createObjectURL(new Blob([WORKER_SOURCE], { type: "text/javascript" }));
 
-type Waiter = { resolve(value: unknown): void; reject(error: Error): void };
+type Progress = (fraction: number) => void;
+type Waiter = { resolve(value: unknown): void; reject(error: Error): void; onProgress?: Progress };
+type Result<Name extends keyof Calls> = Promise<Awaited<ReturnType<Calls[Name]>>>;
+
+/** One worker, and the calls that it has yet to answer, in order. */
+class Channel {
+  readonly worker = new Worker(WORKER_URL);
+  readonly waiters = new Map<number, Waiter>();
+  /** It is no longer the page's worker, and ends once its exports have. */
+  isRetired = false;
+
+  constructor(onProgress: Progress) {
+    this.worker.onmessage = ({ data }: MessageEvent<Reply>) => {
+      const waiter = this.waiters.get(data.id);
+      if ("progress" in data) return waiter && (waiter.onProgress ?? onProgress)(data.progress);
+      this.waiters.delete(data.id);
+      if ("error" in data) waiter?.reject(new Error(data.error));
+      else waiter?.resolve(data.value);
+      this.endIfDone();
+    };
+  }
+
+  endIfDone(): void {
+    if (this.isRetired && this.waiters.size === 0) this.worker.terminate();
+  }
+}
 
 export class Engine {
-  #worker = this.#start();
-  #waiters = new Map<number, Waiter>();
+  #channel: Channel;
   #lastId = 0;
 
-  constructor(private readonly onProgress: (fraction: number) => void) {}
+  constructor(private readonly onProgress: Progress) {
+    this.#channel = new Channel(onProgress);
+  }
 
   /** Runs a call in the worker. If it is abandoned, the promise never settles. */
-  call<Name extends keyof Calls>(
+  call<Name extends keyof Calls>(name: Name, ...args: Parameters<Calls[Name]>): Result<Name> {
+    return this.#send(name, args, {});
+  }
+
+  /** Runs a call that is never abandoned: it finishes even if another input is opened. */
+  export<Name extends keyof Calls>(
+    onProgress: Progress,
     name: Name,
     ...args: Parameters<Calls[Name]>
-  ): Promise<Awaited<ReturnType<Calls[Name]>>> {
-    const request: Request = { id: ++this.#lastId, name, args };
-    this.#worker.postMessage(request);
-    return new Promise((resolve, reject) => this.#waiters.set(request.id, { resolve, reject }));
+  ): Result<Name> {
+    return this.#send(name, args, { onProgress });
   }
 
   /** Drops the answers that are still to come, since they are about an earlier input. */
   abandon(): void {
-    this.#waiters.clear();
+    const { waiters } = this.#channel;
+    for (const [id, { onProgress }] of waiters) if (!onProgress) waiters.delete(id);
+    // A new input should not wait for an export.
+    if (waiters.size > 0) this.#replaceWorker();
   }
 
-  /** Stops the work at once and gives its memory back. */
+  /** Stops the work at once and gives its memory back. Only exports go on. */
   restart(): void {
+    const channel = this.#channel;
     this.abandon();
-    this.#worker.onmessage = null;
-    this.#worker.terminate();
-    this.#worker = this.#start();
+    if (channel === this.#channel) this.#replaceWorker();
   }
 
-  #start(): Worker {
-    const worker = new Worker(WORKER_URL);
-    worker.onmessage = ({ data }: MessageEvent<Reply>) => {
-      if ("progress" in data) return this.onProgress(data.progress);
-      const waiter = this.#waiters.get(data.id);
-      this.#waiters.delete(data.id);
-      if ("error" in data) waiter?.reject(new Error(data.error));
-      else waiter?.resolve(data.value);
-    };
-    return worker;
+  #replaceWorker(): void {
+    this.#channel.isRetired = true;
+    this.#channel.endIfDone();
+    this.#channel = new Channel(this.onProgress);
+  }
+
+  #send<Name extends keyof Calls>(
+    name: Name,
+    args: unknown[],
+    extra: Pick<Waiter, "onProgress">,
+  ): Result<Name> {
+    const request: Request = { id: ++this.#lastId, name, args };
+    const { worker, waiters } = this.#channel;
+    worker.postMessage(request);
+    return new Promise((resolve, reject) => waiters.set(request.id, { resolve, reject, ...extra }));
   }
 }

@@ -86,9 +86,10 @@ export async function examples() {
   flipped[2][61] ^= 0x04;
   const reply = Buffer.concat([small, block(EXCEPTION)]);
   const query = Buffer.from("INSERT INTO events FORMAT JSONEachRow\n");
+  const head = `POST /?query=INSERT+INTO+events+FORMAT+JSONEachRow HTTP/1.1\r\nContent-Length: ${small.length}\r\n\r\n`;
   const stored = mysqlValue(POSITION);
 
-  const sound = {
+  const valid = {
     "ClickHouse body, in base64": Buffer.concat(blocks).toString("base64"),
     "Compressed position, in a MySQL table": table("pos", `0x${stored.toString("hex")}`),
     "Clear Vitess position": POSITION,
@@ -99,12 +100,14 @@ export async function examples() {
     "Checksum halves swapped": xxd(swapped),
     "A flipped bit in block 3": xxd(Buffer.concat(flipped)),
     "Plain query before the blocks": escaped(Buffer.concat([query, small])),
+    "Two positions, one cut short": `id\tworkflow\tHEX(pos)\n1\torders\t${stored.toString("hex")}\n2\tusers\t${stored.toString("hex", 0, 60)}\n`,
+    "Request without decompress=1": Buffer.concat([Buffer.from(head), small]),
     "Exception after the rows": reply.toString("hex"),
     "Big-endian MySQL length": `[${Int8Array.from(mysqlValue(POSITION, "writeUInt32BE")).join(", ")}]`,
     "Latin-1 turned into UTF-8": Buffer.from(stored.toString("latin1")).toString("hex"),
     "Buffer cut short by console.log": print(stored),
   };
-  return Object.entries({ Sound: sound, Broken: broken }).flatMap(([group, inputs]) =>
+  return Object.entries({ Valid: valid, Broken: broken }).flatMap(([group, inputs]) =>
     Object.entries(inputs).map(([name, input]) =>
       typeof input === "string"
         ? { group, name, text: input }

@@ -11,23 +11,36 @@ const TOAST_MILLISECONDS = 3000;
 let toastTimer: number | undefined;
 
 export function offerExports(engine: Engine, current: () => Report | undefined): void {
+  /** Fetches from the worker, with a progress bar that outlasts the input it belongs to. */
+  async function withProgress(name: "body" | "content", length: number): Promise<Blob> {
+    const bar = element("progress");
+    const line = element("label", "", `Preparing the ${name}, ${size(length)}`, bar);
+    byId("downloads").append(line);
+    try {
+      return await engine.export((fraction) => (bar.value = fraction), name, length);
+    } finally {
+      line.remove();
+    }
+  }
+  const reportText = () => engine.export(() => undefined, "report");
+
   const actions: Record<string, (report: Report) => Promise<string>> = {
-    "copy-report": async () => copy(await engine.call("report"), "the report"),
-    "download-report": async () => download(new Blob([await engine.call("report")]), "report.json"),
+    "copy-report": async () => copy(await reportText(), "the report"),
+    "download-report": async () => download(new Blob([await reportText()]), "report.json"),
     "copy-body": async ({ size }) => {
       checkCopyable(size);
-      return copy(await toHex(await engine.call("body", size)), "the body as hex");
+      return copy(await toHex(await withProgress("body", size)), "the body as hex");
     },
-    "download-body": async ({ size }) => download(await engine.call("body", size), "body.bin"),
+    "download-body": async ({ size }) => download(await withProgress("body", size), "body.bin"),
     "copy-content": async ({ content }) => {
       checkCopyable(content?.size ?? 0);
-      const bytes = await engine.call("content");
+      const bytes = await withProgress("content", content?.size ?? 0);
       const text = content?.encoding === "text" ? await toText(bytes) : undefined;
       return text ? copy(text, "the content") : copy(await toHex(bytes), "the content as hex");
     },
     "download-content": async ({ content }) =>
       download(
-        await engine.call("content"),
+        await withProgress("content", content?.size ?? 0),
         `content.${content?.encoding === "text" ? "txt" : "bin"}`,
       ),
   };

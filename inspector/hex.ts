@@ -21,6 +21,8 @@ export class HexView {
   /** The first byte in sight, and where the scroll bar stood when that was set. */
   #top = { offset: 0, scroll: 0 };
   #lastDraw = 0;
+  /** The part of a row that the wheel has turned but the view has not yet moved. */
+  #wheelRows = 0;
 
   constructor(
     private readonly view: HTMLElement,
@@ -35,6 +37,8 @@ export class HexView {
       this.#top = { offset: row * this.#columns, scroll: view.scrollTop };
       void this.#draw();
     };
+    // On a scaled scroll bar a pixel stands for many rows, so the wheel moves by rows itself.
+    view.addEventListener("wheel", (event) => this.#onWheel(event), { passive: false });
     view.onclick = ({ target }) => {
       const { offset } = (target as HTMLElement).dataset;
       if (offset) this.#pick(Number(offset));
@@ -95,6 +99,17 @@ export class HexView {
       Enter: 0,
     };
     return steps[key];
+  }
+
+  #onWheel(event: WheelEvent): void {
+    const isScaled = Math.ceil(this.#size / this.#columns) * ROW_HEIGHT > MAX_HEIGHT;
+    const isAtEnd = this.#firstRow === (event.deltaY < 0 ? 0 : this.#maxFirstRow);
+    if (!isScaled || isAtEnd || event.ctrlKey || !event.deltaY) return;
+    event.preventDefault();
+    this.#wheelRows += event.deltaY * ([1 / ROW_HEIGHT, 1, this.#inSight][event.deltaMode] ?? 1);
+    const rows = Math.trunc(this.#wheelRows);
+    this.#wheelRows -= rows;
+    this.#scrollTo(this.#firstRow + rows);
   }
 
   #pick(offset: number): void {

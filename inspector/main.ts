@@ -21,6 +21,7 @@ const file = byId<HTMLInputElement>("file");
 const examples = byId<HTMLSelectElement>("examples");
 const spelling = byId<HTMLSelectElement>("spelling");
 const reader = byId<HTMLInputElement>("reader");
+const structure = byId<HTMLInputElement>("structure");
 const progress = byId<HTMLProgressElement>("progress");
 
 const engine = new Engine((fraction) => {
@@ -43,12 +44,13 @@ function setStatus(text: string, busy = false): void {
   progress.removeAttribute("value");
 }
 
-async function examine(readerVersion?: number): Promise<void> {
+/** Without `refinement`, the results so far are about another input or spelling, and are hidden. */
+async function examine(refinement?: InspectOptions): Promise<void> {
   clearTimeout(typingTimer);
   if (isBusy) engine.restart();
   engine.abandon();
-  // A new reader's version changes only the audit, whose field must keep the focus.
-  if (readerVersion === undefined) results.hide();
+  // The field in which a refinement was typed must keep the focus.
+  if (!refinement) results.hide();
   if (!input) return setStatus("");
   const { bytes, name } = input;
   const label = name && `${visible(name)}, ${size(bytes.size)}`;
@@ -56,7 +58,7 @@ async function examine(readerVersion?: number): Promise<void> {
     setStatus(label);
     return showRefusal(`it is ${size(bytes.size)}, and the limit is ${size(MAX_INPUT)}`);
   }
-  const options: InspectOptions = { spelling: (spelling.value as Spelling) || null, readerVersion };
+  const options: InspectOptions = { spelling: (spelling.value as Spelling) || null, ...refinement };
   const pending = engine.call("examine", bytes, options);
   setStatus(label, true);
   try {
@@ -64,11 +66,21 @@ async function examine(readerVersion?: number): Promise<void> {
     setStatus(label);
     await results.show(report);
   } catch (error) {
+    if (refinement?.structure) {
+      await examine({ structure: null });
+      structure.setCustomValidity(`The ${(error as Error).message.replace(/^[A-Z_]+: /, "")}`);
+      return void structure.reportValidity();
+    }
     engine.restart();
     results.hide();
     setStatus(label);
     showRefusal((error as Error).message.replace(/\.$/, ""));
   }
+}
+
+/** What was chosen for one input must not apply to the next. */
+function forgetChoices(): void {
+  spelling.value = structure.value = "";
 }
 
 function takeText(): void {
@@ -78,6 +90,8 @@ function takeText(): void {
 
 function takeBytes(bytes: Blob, name: string): void {
   paste.value = "";
+  // A choice that was made on the empty page is meant for this input.
+  if (input) forgetChoices();
   input = { bytes, name };
   void examine();
 }
@@ -98,6 +112,7 @@ function takeTransfer(data: DataTransfer | null, isInBox: boolean): boolean {
     takeFile(new File([text], "Pasted text"));
   } else if (text && !isInBox) {
     [paste.value, examples.value] = [text, ""];
+    if (input) forgetChoices();
     takeText();
   } else {
     return false;
@@ -105,13 +120,17 @@ function takeTransfer(data: DataTransfer | null, isInBox: boolean): boolean {
   return true;
 }
 
+paste.onbeforeinput = () => {
+  // Editing the text keeps the choices, but replacing it does not.
+  if (input && paste.selectionEnd - paste.selectionStart === paste.value.length) forgetChoices();
+};
 paste.oninput = () => {
   examples.value = "";
   clearTimeout(typingTimer);
   typingTimer = window.setTimeout(takeText, TYPING_PAUSE_MILLISECONDS);
 };
 document.onpaste = (event) => {
-  if (event.target === reader) return;
+  if (event.target instanceof HTMLInputElement) return;
   if (takeTransfer(event.clipboardData, event.target === paste)) event.preventDefault();
 };
 document.ondragover = (event) => {
@@ -131,7 +150,10 @@ file.onchange = () => {
   file.value = "";
 };
 spelling.onchange = () => void examine();
-reader.onchange = () => void (reader.reportValidity() && examine(reader.valueAsNumber));
+reader.onchange = () =>
+  void (reader.reportValidity() && examine({ readerVersion: reader.valueAsNumber }));
+structure.oninput = () => structure.setCustomValidity("");
+structure.onchange = () => void examine({ structure: structure.value.trim() || null });
 
 byId("cancel").onclick = () => {
   engine.restart();
@@ -140,7 +162,8 @@ byId("cancel").onclick = () => {
   byId("open").focus();
 };
 byId("clear").onclick = () => {
-  paste.value = examples.value = spelling.value = "";
+  paste.value = examples.value = "";
+  forgetChoices();
   engine.restart();
   takeText();
   paste.focus();
@@ -154,7 +177,7 @@ for (const group of new Set(EXAMPLES.map((example) => example.group))) {
 examples.onchange = () => {
   const example = EXAMPLES.find(({ name }) => name === examples.value);
   if (!example) return;
-  spelling.value = "";
+  forgetChoices();
   if (example.file) return takeBytes(new Blob([fromBase64(example.file)]), "Example file");
   paste.value = example.text ?? "";
   takeText();

@@ -1,7 +1,7 @@
 // Holds the body and does all the work, so that the page never waits on it.
 
 import { State } from "../js/src/backend.js";
-import type { InspectOptions, Report, ReportNode } from "../js/src/inspect.js";
+import type { InspectOptions, Report, ReportNode, ReportRows } from "../js/src/inspect.js";
 import { init } from "../bindings-wasm/ts/index.js";
 import { fromBase64 } from "./text.js";
 
@@ -20,11 +20,13 @@ export interface Bar {
 export type Calls = typeof calls;
 export type Request = { id: number; name: keyof Calls; args: unknown[] };
 export type Reply =
-  { id: number; value: unknown } | { id: number; error: string } | { progress: number };
+  { id: number; value: unknown } | { id: number; error: string } | { id: number; progress: number };
 
 const CHUNK_SIZE = 4 << 20;
 const loaded = init(fromBase64(WASM_BASE64));
 let session: State<"inspect.Session"> | undefined;
+/** The request that is being answered. */
+let currentId = 0;
 
 const parse = <Parsed>(json: string | undefined) => JSON.parse(json as string) as Parsed;
 const reply = (message: Reply) => postMessage(message);
@@ -38,12 +40,18 @@ const calls = {
       const chunk = new Uint8Array(await next);
       next = read(at + CHUNK_SIZE);
       fresh.call("append", { chunk });
-      reply({ progress: (at + chunk.length) / input.size });
+      reply({ id: currentId, progress: (at + chunk.length) / input.size });
     }
     fresh.call("examine", { ...options });
     return parse(fresh.call("report", { maxNodes: 0 }));
   },
 
+  select(value: number): Report {
+    session?.call("select", { value });
+    return parse(session?.call("report", { maxNodes: 0 }));
+  },
+
+  rows: (row: number) => parse<ReportRows | null>(session?.call("rows", { row })),
   nodes: (start: number, end: number) =>
     parse<ReportNode[]>(session?.call("nodes", { start, end })),
   bars: (count: number) => parse<Bar[]>(session?.call("bars", { count })),
@@ -63,19 +71,23 @@ const calls = {
     const pieces = [];
     for (let at = 0; at < size; at += CHUNK_SIZE) {
       pieces.push(new Blob([calls.bytes(at, Math.min(size, at + CHUNK_SIZE))]));
+      reply({ id: currentId, progress: at / size });
     }
     return new Blob(pieces);
   },
 
-  content(): Blob {
+  content(size: number): Blob {
     const pieces = [];
+    let done = 0;
     for (let cursor: number | null = 0; cursor !== null;) {
       const piece = session?.call("content", { cursor }) as {
-        bytes: BlobPart;
+        bytes: Uint8Array<ArrayBuffer>;
         next: number | null;
       };
       pieces.push(new Blob([piece.bytes]));
       cursor = piece.next;
+      done += piece.bytes.length;
+      reply({ id: currentId, progress: done / size });
     }
     return new Blob(pieces);
   },
@@ -84,6 +96,7 @@ const calls = {
 async function answer({ id, name, args }: Request): Promise<void> {
   try {
     await loaded;
+    currentId = id;
     reply({ id, value: await (calls[name] as (...args: unknown[]) => unknown)(...args) });
   } catch (error) {
     // A trap is how WebAssembly runs out of memory.

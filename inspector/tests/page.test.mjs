@@ -98,6 +98,8 @@ test("a dropped file is read as bytes", async (t) => {
   await page.dispatchEvent("h1", "drop", { dataTransfer });
   await sees(page, "#sentence", "is valid: 3 blocks of LZ4");
   await sees(page, "#status", "reply.bin");
+  await sees(page, "#content-note", "60 rows as TabSeparated");
+  await page.selectOption("#view", "bytes");
   await sees(page, "#preview", "59\tpage 3");
 });
 
@@ -140,6 +142,7 @@ test("the keyboard alone reaches everything", async (t) => {
   await tabTo(page, "#chart button");
   await press("ArrowRight");
   await sees(page, "[aria-selected=true]", "Block 2");
+  await page.focus("#view");
   await tabTo(page, "#copy-content");
   await press("Enter");
   await sees(page, "#toast", "Copied the content.");
@@ -167,6 +170,8 @@ test("markup stays text, in content, findings, fields and the audit", async (t) 
   const places = [
     [clickhouse.compressSync(`${markup}\x1b\u202e`), "#preview", `${markup}\\x1b\\u202e`],
     [`Code: 1. DB::Exception: ${markup} (version 25.8.1.1)\n`, "#findings", markup],
+    [clickhouse.compressSync(`1\t${markup}\n`), "#rows", markup],
+    [`id\tpos\n${markup}\tMariaDB/0-1-5\n2\tMariaDB/0-1-6\n`, "#value-list", "<img src=x"],
     [`FilePos/${markup}:4`, "#tree", "<img src=x"],
     [JSON.stringify(record), "#audit-rows", markup],
   ];
@@ -193,7 +198,7 @@ test("the policy keeps the page and its worker from a server that is listening",
 
 test("each example is what its group says, and the audit follows the reader", async (t) => {
   const page = await open(t);
-  for (const [group, outcome] of Object.entries({ Broken: "Error", Sound: "Sound" })) {
+  for (const [group, outcome] of Object.entries({ Broken: "Error", Valid: "Valid" })) {
     const names = await page.locator(`optgroup[label=${group}] option`).allTextContents();
     assert.ok(names.length >= 5);
     for (const name of names) {
@@ -205,7 +210,7 @@ test("each example is what its group says, and the audit follows the reader", as
   await sees(page, "#audit-rows", "Fails at offset 0");
   await page.fill("#reader", "14");
   await page.keyboard.press("Enter");
-  await page.locator(".fails").waitFor({ state: "detached" });
+  await page.locator(".fails").first().waitFor({ state: "detached" });
 });
 
 for (const [colorScheme, width] of [
@@ -217,7 +222,12 @@ for (const [colorScheme, width] of [
   test(`axe finds nothing and nothing overflows: ${colorScheme}, ${width} px`, async (t) => {
     const page = await open(t, { colorScheme, viewport: { width, height: 800 } });
     await page.evaluate(axe.source);
-    for (const example of ["", "Checksum halves swapped", "Venice topic, from kcat -J"]) {
+    for (const example of [
+      "",
+      "Checksum halves swapped",
+      "Venice topic, from kcat -J",
+      "Two positions, one cut short",
+    ]) {
       await page.selectOption("#examples", example);
       if (example) await page.locator("#tree [aria-level='2']").first().waitFor();
       const { violations } = await page.evaluate(() => window.axe.run());
@@ -243,6 +253,9 @@ test("a body too long for a scroll bar still scrolls to its last byte", async (t
   const body = clickhouse.compressSync(Buffer.alloc(8 << 20), { method: "none" });
   await pick(page, body);
   await page.locator(".digits [data-offset='0']").waitFor();
+  await page.hover("#hex");
+  await page.mouse.wheel(0, 100);
+  await page.locator(".rows > :first-child [data-offset='64']").first().waitFor();
   await page.locator("#hex").evaluate((view) => (view.scrollTop = view.scrollHeight));
   await page.locator(`.digits [data-offset='${body.length - 1}']`).waitFor();
 });
@@ -266,4 +279,60 @@ test("work can be cancelled, and a file past the limit is refused", async (t) =>
   await sees(page, "#sentence", "the limit is 1.0 GiB");
   await pick(page, BODY);
   await sees(page, "#sentence", "is valid");
+});
+
+test("each value can be chosen, and the spelling does not stick to the next input", async (t) => {
+  const page = await open(t);
+  await page.selectOption("#examples", "Two positions, one cut short");
+  await sees(page, "#value-list [aria-current]", "id=2, workflow=users");
+  await sees(page, "#findings", "TRUNCATED");
+  await sees(page, "#holes", "missing");
+  await page.getByRole("button", { name: /workflow=orders/ }).click();
+  await sees(page, "#sentence", "is valid");
+  await page.selectOption("#spelling", "decimal");
+  await sees(page, "#findings", "WRONG_SPELLING");
+  await pick(page, BODY);
+  await sees(page, "#sentence", "is valid: 3 blocks");
+});
+
+test("a structure finds the bad row, which is in sight at 1280 by 800", async (t) => {
+  const page = await open(t, { viewport: { width: 1280, height: 800 } });
+  await pick(page, clickhouse.compressSync(ROWS.replace("40\t", "forty\t")));
+  await page.fill("#structure", "id UInt8, page String");
+  await page.keyboard.press("Enter");
+  await sees(page, "#sentence", "row 41, column `id`");
+  await sees(page, "#rows .bad .fails", "forty");
+  const { y, height } = await page.locator("#rows .bad").boundingBox();
+  assert.ok(y + height < 800);
+  await page.fill("#row", "60");
+  await page.keyboard.press("Enter");
+  await sees(page, "#content-note", "Rows 60 to 60");
+});
+
+test("the panels open on the first error, and a faulty bar leads to its faulty block", async (t) => {
+  const page = await open(t);
+  const plain = clickhouse.compressSync("x", { method: "none" });
+  const blocks = Array.from({ length: 900 }, () => Buffer.from(clickhouse.compressSync("y")));
+  blocks[504].fill(0, 0, 16);
+  await pick(page, Buffer.concat([plain, ...blocks]));
+  await sees(page, "#cursor", "Block 506 › Checksum");
+  await page.locator("#chart .faulty[aria-current]").waitFor();
+  await page.locator("#chart button").first().click();
+  await page.locator("#chart :first-child[aria-current]").waitFor();
+  await page.click("#chart .faulty");
+  await sees(page, "[aria-selected=true]", "Block 506");
+});
+
+test("a download goes on when another input is opened", async (t) => {
+  const page = await open(t);
+  await pick(page, clickhouse.compressSync(Buffer.alloc(4 << 20, "x")));
+  await page.locator("#download-content").waitFor();
+  const saved = page.waitForEvent("download");
+  const hadProgress = await page.evaluate(() => {
+    document.getElementById("download-content").click();
+    document.getElementById("clear").click();
+    return Boolean(document.querySelector("#downloads progress"));
+  });
+  assert.ok(hadProgress);
+  assert.equal((await readFile(await (await saved).path())).length, 4 << 20);
 });
