@@ -34,9 +34,7 @@ impl Collation {
             }),
             Self::Times if time::have_same_form(left, right) => Some(left.cmp(right)),
             Self::Times => match Time::parse(left).zip(Time::parse(right)) {
-                Some((left, right)) => {
-                    (left.is_local == right.is_local).then(|| left.instant.cmp(&right.instant))
-                }
+                Some((left, right)) => left.compare(right),
                 None => Some(left.cmp(right)),
             },
             Self::DistinctTimes => Some(Self::Times.compare(left, right)?.then(left.cmp(right))),

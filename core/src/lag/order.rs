@@ -128,7 +128,7 @@ impl SortColumn {
                 return ": a time with a UTC offset cannot be compared with one that has none";
             }
             [Some(previous), Some(current)] if current.is_local => {
-                Some((previous.instant - current.instant).num_seconds().unsigned_abs().into())
+                Some(previous.seconds.abs_diff(current.seconds).into())
             }
             _ => match (keys.map(Key::as_integer), local_time_units) {
                 ([Some(previous), Some(current)], Some(units)) => {
