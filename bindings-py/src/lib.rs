@@ -25,8 +25,8 @@ mod _native {
 
     #[pymodule_export]
     use super::{
-        clickhouse::clickhouse, http::http, inspect::inspect, lag::lag, mysql::mysql, rows::rows,
-        tiering::tiering, vtp::vtp,
+        clickhouse::clickhouse, http::http, inspect::inspect, lag::lag, mysql::mysql,
+        rows::arrow::arrow, rows::rows, tiering::tiering, vtp::vtp,
     };
 
     #[pymodule_export]

@@ -15,7 +15,7 @@ use arrow_schema::{DataType, Field, FieldRef};
 use tightwire::{Error, ErrorCode, Result};
 
 use super::packed::Members;
-use super::types::fixed_width;
+use crate::checked::fixed_width;
 
 type Value<'a> = Option<&'a [u8]>;
 type Values<'a, 'b> = &'b mut dyn Iterator<Item = Value<'a>>;

@@ -8,9 +8,9 @@ use arrow_schema::{DECIMAL128_MAX_PRECISION, DECIMAL256_MAX_PRECISION, DataType,
 use tightwire::lag::{self, Delta};
 use tightwire::{Error, Result};
 
-use super::checked::{Cell, CheckedArray, Scalar, float};
 use super::describe;
 use super::rows::malformed;
+use crate::checked::{Cell, CheckedArray, Scalar, float};
 
 const SECONDS_PER_DAY: i64 = 86_400;
 

@@ -5,8 +5,8 @@ use arrow_array::types::{Decimal256Type, DecimalType};
 use arrow_buffer::i256;
 use arrow_schema::{DataType, TimeUnit};
 
-use super::checked::{Cell, Scalar, float};
 use super::types::members;
+use crate::checked::{Cell, Scalar, float};
 
 /// `data_type` is free of dictionaries and runs. `None` means that the cell is not valid Arrow.
 pub(super) fn cell(cell: Cell, data_type: &DataType) -> Option<String> {

@@ -3,7 +3,8 @@
 use arrow_schema::DataType;
 
 use super::packed;
-use super::types::{fixed_width, members};
+use super::types::members;
+use crate::checked::fixed_width;
 
 /// One value of any type that the lag supports.
 pub enum Literal {

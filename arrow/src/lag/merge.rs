@@ -9,11 +9,12 @@ use tightwire::lag::{Batch, Merge};
 use tightwire::{Error, Result};
 
 use super::build::build;
-use super::checked::CheckedArray;
 use super::operator::ArrowLag;
 use super::packed::{self, Members};
 use super::rows::{Input, Rows, malformed};
-use super::types::{column_names, decoded, fixed_width, supported_field};
+use super::types::{column_names, decoded, supported_field};
+use crate::checked::CheckedArray;
+use crate::checked::fixed_width;
 
 /// A merged batch ends when it has this many rows, or this many bytes.
 const BATCH_ROWS: usize = 8192;

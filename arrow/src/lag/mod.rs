@@ -8,7 +8,6 @@
 //! have a type that arrow-rs does not know.
 
 mod build;
-mod checked;
 mod delta;
 mod describe;
 mod literal;
@@ -21,4 +20,6 @@ mod types;
 pub use literal::Literal;
 pub use merge::{ArrowMerge, merged_schema};
 pub use operator::{ArrowLag, lagged_field};
-pub use types::{column_names, fixed_width};
+pub use types::column_names;
+
+pub use crate::checked::fixed_width;

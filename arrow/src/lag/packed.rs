@@ -4,7 +4,7 @@
 //! is its members, one after another. A member is a byte that says whether it is present, then its
 //! length unless its type has a fixed width, and then its bytes.
 
-use super::checked::Cell;
+use crate::checked::Cell;
 
 const LENGTH_SIZE: usize = size_of::<usize>();
 

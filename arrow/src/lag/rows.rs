@@ -7,8 +7,8 @@ use arrow_schema::{DataType, Field, TimeUnit};
 use tightwire::lag::{Batch, Key};
 use tightwire::{Error, ErrorCode, Result};
 
-use super::checked::{Cell, CheckedArray, Scalar, float};
 use super::{describe, packed};
+use crate::checked::{Cell, CheckedArray, Scalar, float};
 
 /// A column that the operator reads.
 pub(super) struct Input {

@@ -6,14 +6,6 @@ use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{DataType, Field, FieldRef};
 use tightwire::{Error, Result};
 
-/// The size in bytes of each value of `data_type`, if they all have the same.
-pub fn fixed_width(data_type: &DataType) -> Option<usize> {
-    match *data_type {
-        DataType::FixedSizeBinary(width) => width.try_into().ok(),
-        _ => data_type.primitive_width(),
-    }
-}
-
 /// The names of the columns of a record batch's `schema`.
 pub fn column_names(schema: &FFI_ArrowSchema) -> Vec<&str> {
     schema.children().map(|column| column.name().unwrap_or_default()).collect()

@@ -1,5 +1,6 @@
 //! Between Python's rows and Native blocks.
 
+pub mod arrow;
 mod classes;
 mod decoder;
 mod encoder;

@@ -14,6 +14,7 @@ from .._native.clickhouse import Compressor
 from .._native.http import Call, Endpoint
 from .._native.rows import SERVER_ZONE_QUERY, RowEncoder, Table
 from . import _options, _rows
+from ._arrow import ArrowMethods
 from ._body import Body, Data
 from ._options import Params, Settings
 from ._pool import FilePath, Pool, tls_context
@@ -34,7 +35,7 @@ class InsertResult:
     """The id under which the server logs the insert."""
 
 
-class Client:
+class Client(ArrowMethods[InsertResult]):
     """Sends rows or bytes to ClickHouse and reads them back, in its own compressed blocks.
 
     Log in with `user` and `password`, or with a bearer `token`. `headers` go with every request,

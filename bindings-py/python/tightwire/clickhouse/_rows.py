@@ -96,14 +96,20 @@ def reply_parts(
     sql: str, chunks: Generator[bytes, None, object], tuples: bool, exact: bool
 ) -> Generator[list[Any], None, None]:
     """Yields the rows of the reply to `sql` in lists. Closing it closes `chunks`."""
-    with contextlib.closing(chunks):
-        try:
-            yield from _decoded(RowDecoder(tuples, exact), chunks)
-        except DataError as error:
-            if found := _OTHER_FORMAT.search(sql):
-                message = f"rows are read as Native: remove FORMAT {found[1]} from the query"
-                raise error_for("INVALID_ARGUMENT", message) from error
-            raise
+    with contextlib.closing(chunks), naming_other_format(sql):
+        yield from _decoded(RowDecoder(tuples, exact), chunks)
+
+
+@contextlib.contextmanager
+def naming_other_format(sql: str) -> Iterator[None]:
+    """Blames a FORMAT in `sql`, if it has one, for a reply that is not Native."""
+    try:
+        yield
+    except DataError as error:
+        if found := _OTHER_FORMAT.search(sql):
+            message = f"rows are read as Native: remove FORMAT {found[1]} from the query"
+            raise error_for("INVALID_ARGUMENT", message) from error
+        raise
 
 
 def all_rows(parts: Iterable[list[Any]]) -> list[Any]:

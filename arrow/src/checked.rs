@@ -12,12 +12,18 @@ use arrow_data::{ArrayData, ByteView, MAX_INLINE_VIEW_LEN};
 use arrow_schema::{DataType, IntervalUnit};
 use half::f16;
 
-use super::types::fixed_width;
-
 const _: () = assert!(cfg!(target_endian = "little"), "Arrow's buffers are read as little-endian");
 
+/// The size in bytes of each value of `data_type`, if they all have the same.
+pub fn fixed_width(data_type: &DataType) -> Option<usize> {
+    match *data_type {
+        DataType::FixedSizeBinary(width) => width.try_into().ok(),
+        _ => data_type.primitive_width(),
+    }
+}
+
 /// An array whose offsets and indices are checked as they are read.
-pub(super) struct CheckedArray {
+pub(crate) struct CheckedArray {
     len: usize,
     offset: usize,
     nulls: Option<NullBuffer>,
@@ -39,7 +45,8 @@ enum Values {
 }
 
 /// One value, whatever layout it was stored in.
-pub(super) enum Cell<'a> {
+#[derive(Clone)]
+pub(crate) enum Cell<'a> {
     Null,
     Boolean(bool),
     Fixed(Scalar, &'a [u8]),
@@ -52,7 +59,7 @@ pub(super) enum Cell<'a> {
 
 /// What the bytes of a fixed-width value mean.
 #[derive(Clone, Copy)]
-pub(super) enum Scalar {
+pub(crate) enum Scalar {
     /// Also times and decimals, as counts of their unit.
     Signed,
     Unsigned,
@@ -63,7 +70,7 @@ pub(super) enum Scalar {
 }
 
 impl Scalar {
-    pub(super) fn of(data_type: &DataType) -> Self {
+    pub(crate) fn of(data_type: &DataType) -> Self {
         match data_type {
             DataType::FixedSizeBinary(_) => Self::Binary,
             DataType::Interval(IntervalUnit::DayTime) => Self::Interval(&[4, 4]),
@@ -76,7 +83,7 @@ impl Scalar {
 
     /// The value of a signed or unsigned integer of 1 to 32 bytes.
     #[inline]
-    pub(super) fn integer(self, bytes: &[u8]) -> i256 {
+    pub(crate) fn integer(self, bytes: &[u8]) -> i256 {
         let is_signed = !matches!(self, Self::Unsigned);
         match (bytes.try_into(), bytes.try_into()) {
             (Ok(word), _) if is_signed => i64::from_le_bytes(word).into(),
@@ -93,7 +100,7 @@ impl Scalar {
 
 /// The value of a float of 2, 4 or 8 bytes.
 #[inline]
-pub(super) fn float(bytes: &[u8]) -> f64 {
+pub(crate) fn float(bytes: &[u8]) -> f64 {
     match *bytes {
         [low, high] => f16::from_le_bytes([low, high]).into(),
         [a, b, c, d] => f32::from_le_bytes([a, b, c, d]).into(),
@@ -102,7 +109,7 @@ pub(super) fn float(bytes: &[u8]) -> f64 {
 }
 
 impl CheckedArray {
-    pub(super) fn new(data: &ArrayData) -> Option<Self> {
+    pub(crate) fn new(data: &ArrayData) -> Option<Self> {
         use DataType as T;
         let buffer = |index: usize| data.buffers().get(index).cloned();
         let child = |index: usize| Self::new(data.child_data().get(index)?).map(Box::new);
@@ -142,12 +149,12 @@ impl CheckedArray {
         Some(Self { len, offset, nulls: data.nulls().cloned(), values })
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, row: usize) -> Option<Cell<'_>> {
+    pub(crate) fn get(&self, row: usize) -> Option<Cell<'_>> {
         let slot = (row < self.len).then_some(self.offset + row)?;
         if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
             return Some(Cell::Null);

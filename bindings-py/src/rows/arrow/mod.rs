@@ -1,0 +1,18 @@
+//! Between Native blocks and whole columns: those of Arrow streams and of pandas frames.
+
+mod encoder;
+mod frame_in;
+mod frame_out;
+mod input;
+mod reply;
+mod stream;
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod arrow {
+    #[pymodule_export]
+    use super::{
+        encoder::ColumnEncoder, frame_out::FrameReader, input::ArrowInput, stream::ArrowStream,
+    };
+}

@@ -1,0 +1,98 @@
+//! A reply as an Arrow stream.
+
+use std::ffi::c_int;
+use std::sync::{Arc, OnceLock};
+
+use arrow_schema::ffi::FFI_ArrowSchema;
+use pyo3::prelude::*;
+use pyo3::types::{PyCapsule, PyIterator};
+use tightwire::Error;
+use tightwire::clickhouse::rows::Block;
+use tightwire_arrow::rows::Reader;
+
+use super::reply::Reply;
+use crate::arrow_stream::{Batches, OnePassStream};
+use crate::error::Result;
+use crate::ffi::arrow::{Failure, OutputBatch};
+
+const EIO: c_int = 5;
+
+/// The result of a query as a lazy Arrow stream. It can be read once.
+#[pyclass(frozen, module = "tightwire._native.arrow")]
+pub struct ArrowStream {
+    stream: OnePassStream,
+    raised: Arc<OnceLock<PyErr>>,
+}
+
+#[pymethods]
+impl ArrowStream {
+    #[new]
+    fn new(
+        chunks: Bound<'_, PyIterator>,
+        describe: &Bound<'_, PyAny>,
+        exact: bool,
+    ) -> Result<Self> {
+        let (reply, reader, raised) =
+            (Reply::new(chunks, describe)?, Reader { exact }, Arc::default());
+        let schema = FFI_ArrowSchema::try_from(reader.schema(&reply.fields))
+            .map_err(Error::invalid_argument)?;
+        let batches = ReplyBatches { reply, reader, raised: Arc::clone(&raised) };
+        Ok(Self { stream: OnePassStream::new(schema, batches, "query_arrow"), raised })
+    }
+
+    /// The protocol lets a producer ignore `requested_schema`, and leave casts to the consumer.
+    #[pyo3(signature = (requested_schema = None))]
+    fn __arrow_c_stream__<'py>(
+        &self,
+        py: Python<'py>,
+        requested_schema: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyCapsule>> {
+        let _ = requested_schema;
+        self.stream.stream_capsule(py)
+    }
+
+    fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyCapsule>> {
+        self.stream.schema_capsule(py)
+    }
+
+    /// The exception that stopped the stream, or None. A consumer gets only its text.
+    #[getter]
+    fn error<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        match self.raised.get() {
+            Some(error) => Ok(Some(error.value(py).clone().into_any())),
+            None => self.stream.error(py),
+        }
+    }
+}
+
+struct ReplyBatches {
+    reply: Reply,
+    reader: Reader,
+    raised: Arc<OnceLock<PyErr>>,
+}
+
+impl ReplyBatches {
+    fn next_block(&mut self, py: Python<'_>) -> std::result::Result<Option<Block>, Failure> {
+        self.reply.next_block(py).map_err(|raised| {
+            let error = self.raised.get_or_init(|| raised.into());
+            let message = match error.value(py).getattr("code") {
+                Ok(code) => format!("{code}: {}", error.value(py)),
+                Err(_) => error.to_string(),
+            };
+            Failure::Source { errno: EIO, message }
+        })
+    }
+}
+
+impl Batches for ReplyBatches {
+    fn next(&mut self) -> std::result::Result<Option<OutputBatch>, Failure> {
+        let exiting = || Err(Error::invalid_argument("Python is shutting down").into());
+        let block = Python::try_attach(|py| self.next_block(py)).unwrap_or_else(exiting)?;
+        let Some(Block { fields, columns, rows }) = block else { return Ok(None) };
+        let arrays =
+            fields.iter().zip(columns).map(|(field, column)| self.reader.read(field, column));
+        Ok(Some(
+            OutputBatch::new(rows).with_columns(&arrays.collect::<tightwire::Result<Vec<_>>>()?),
+        ))
+    }
+}
