@@ -11,9 +11,12 @@ PEER = "clickhouse-connect, tuples"
 
 
 def report(title, measured):
+    """Prints what `costs` gave, with each speed as a ratio to that of the first contender."""
+    peer_cpu, *_ = next(iter(measured.values()))
+
     def line(name, cpu, wall, server, wire):
         seconds = (f"{it * 1000:.0f} ms" for it in (cpu, wall, server))
-        return name, f"{measured[PEER][0] / cpu:.2f}x", *seconds, f"{wire / 1e6:.2f} MB"
+        return name, f"{peer_cpu / cpu:.2f}x", *seconds, f"{wire / 1e6:.2f} MB"
 
     columns = ["", "Speed", "Client CPU", "Wall", "Server CPU", "Wire"]
     print_table(title, columns, [line(name, *it) for name, it in measured.items()])
