@@ -3,9 +3,9 @@
 import clickhouse_connect
 import pandas
 import pyarrow
+
 from bench_rows import report
 from row_tables import TABLES, costs
-
 from support import clickhouse_server
 from tightwire import clickhouse
 
