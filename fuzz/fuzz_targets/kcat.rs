@@ -33,8 +33,8 @@ fn count_lines(dump: &[u8]) -> u64 {
         (count, end) = (count + 1, line.range.end);
     };
     reader.feed(dump, on_line).expect("the audit took it");
-    reader.finish(on_line);
-    count
+    let status = reader.finish(on_line);
+    count + u64::from(status.final_error.is_some())
 }
 
 fn check_partition(partition: &PartitionReport) {

@@ -114,6 +114,19 @@ def test_an_unreadable_dump_is_refused_with_its_cause(form):
     assert cause in done.stderr.decode()
 
 
+@pytest.mark.parametrize("at", [len(DUMP), len(DUMP) - 9], ids=["after a record", "inside one"])
+def test_a_dump_that_ends_in_kcats_error_is_not_clean(at):
+    error = b"% ERROR: Local: All broker connections are down: 1/1 brokers are down: terminating\n"
+    dump = DUMP[:at] + error + DUMP[at:]
+    (problem,) = report_of(dump, status=1)["problems"]["bad_lines"]["listed"]
+    assert problem["line"] == DUMP[:at].count(b"\n") + 1
+    assert "may be incomplete: % ERROR: Local: All broker connections" in problem["message"]
+
+    end = b"% Reached end of topic store_v1 [0] at offset 4: exiting\n"
+    assert report_of(dump + end) == report_of(DUMP)
+    assert report_of(error + DUMP[:at] + end + DUMP[at:]) == report_of(DUMP)
+
+
 def test_bad_lines_and_records_are_counted_and_passed():
     first, *rest = DUMP.splitlines(keepends=True)
     dump = b"".join([first, b"junk\n", *rest, venice.kcat_line("store_v1", 0, 9, b"\0", None)])

@@ -9,7 +9,8 @@ use crate::{Error, ErrorCode, Result};
 
 /// An [`Audit`] of the bytes that `kcat -J` prints, in chunks of any size.
 ///
-/// Blank lines and kcat's status lines are skipped. A line that holds no record is counted.
+/// Blank lines and kcat's status lines are skipped. A line that holds no record is counted, and so
+/// is an error from which kcat did not recover.
 pub struct DumpAudit {
     reader: KcatReader,
     audit: Audit,
@@ -41,6 +42,10 @@ impl DumpAudit {
     /// `CORRUPT` if the dump holds no record, unless kcat says in it that the topic is empty.
     pub fn finish(mut self) -> Result<Report> {
         let status = self.reader.finish(&mut |line| self.audit.push_line(&line));
+        if let Some((line, error)) = status.final_error {
+            let message = format_args!("kcat failed, so the dump may be incomplete: {error}");
+            self.audit.add_bad_line(line, &Error::new(ErrorCode::Truncated, message));
+        }
         let report = self.audit.finish();
         let cause = match (report.problems.bad_lines.listed.first(), status.first_error) {
             _ if report.records > 0 => return Ok(report),

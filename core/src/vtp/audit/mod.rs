@@ -83,12 +83,15 @@ impl Audit {
 
     /// Takes the next line of a dump. What [`Self::push`] refuses counts as a bad line.
     fn push_line(&mut self, line: &Line<'_>) {
-        let number = Some(line.number);
         let record = line.record.as_ref().map_err(Error::clone);
-        if let Err(error) = record.and_then(|record| self.push_at(record, number)) {
-            let place = Place { record: None, line: number, max_listed: self.options.max_listed };
-            self.findings.problems.bad_lines.add(place, &error);
+        if let Err(error) = record.and_then(|record| self.push_at(record, Some(line.number))) {
+            self.add_bad_line(line.number, &error);
         }
+    }
+
+    fn add_bad_line(&mut self, number: u64, error: &Error) {
+        let place = Place { record: None, line: Some(number), max_listed: self.options.max_listed };
+        self.findings.problems.bad_lines.add(place, error);
     }
 
     fn push_at(&mut self, record: &Record<'_>, line: Option<u64>) -> Result<()> {

@@ -42,16 +42,24 @@ pub struct KcatStatus {
     pub reached_end: bool,
     /// The first error that kcat printed, without control characters.
     pub first_error: Option<String>,
+    /// The line's number and the text of kcat's last error, unless kcat reached the end of a
+    /// partition after it. Records may then be missing.
+    pub final_error: Option<(u64, String)>,
 }
 
 impl KcatStatus {
-    fn read(&mut self, line: &[u8]) {
-        self.reached_end |= line.starts_with(END_OF_TOPIC);
-        if line.starts_with(ERROR) || LOGGED_ERRORS.iter().any(|level| line.starts_with(level)) {
-            self.first_error.get_or_insert_with(|| {
-                let text = String::from_utf8_lossy(line);
-                text.chars().filter(|each| !each.is_control()).take(MAX_QUOTED_CHARS).collect()
-            });
+    fn read(&mut self, number: u64, line: &[u8]) {
+        let quoted = || {
+            let text = String::from_utf8_lossy(line);
+            text.chars().filter(|each| !each.is_control()).take(MAX_QUOTED_CHARS).collect()
+        };
+        if line.starts_with(END_OF_TOPIC) {
+            (self.reached_end, self.final_error) = (true, None);
+        } else if line.starts_with(ERROR) {
+            self.first_error.get_or_insert_with(quoted);
+            self.final_error = Some((number, quoted()));
+        } else if LOGGED_ERRORS.iter().any(|level| line.starts_with(level)) {
+            self.first_error.get_or_insert_with(quoted);
         }
     }
 }
@@ -138,6 +146,7 @@ impl KcatReader {
         if self.resumed_at == 0 && !content(&latest[..at]).starts_with(b"{") {
             return false;
         }
+        self.status.read(self.lines_read + 1, &latest[at..]);
         self.resumed_at += at;
         self.line.truncate(self.resumed_at);
         true
@@ -161,7 +170,7 @@ impl KcatReader {
             };
             on_line(Line { number: lines_before + 1, range: start..self.bytes_read, record });
         } else {
-            self.status.read(content(&self.line));
+            self.status.read(lines_before + 1, content(&self.line));
         }
         self.line.clear();
         self.resumed_at = 0;
