@@ -134,6 +134,23 @@ def test_a_failed_restore_leaves_the_late_rows_where_they_are(pair):
     assert value(pair.hot, "SELECT note FROM jan WHERE id = 11") == "newer"
 
 
+def test_a_late_upsert_of_a_tiered_row_is_taken_in_as_the_message_says(pair):
+    tiering = tier_january(pair)
+    pair.disconnect_subscriber()
+    pair.hot.execute(
+        "INSERT INTO events VALUES (1, '2020-01-15Z', 'replaced')"
+        " ON CONFLICT (id, at) DO UPDATE SET note = excluded.note"
+    )
+    with pytest.raises(tightwire.Error, match=r"\(1, 2020-01-15.*delete it in the cold store"):
+        tiering.untier_chunk("jan")
+    pair.cold.execute("DELETE FROM events WHERE id = 1 AND at = '2020-01-15Z'")
+    pair.cold.execute("ALTER SUBSCRIPTION sub ENABLE")
+    pair.catch_up()
+    assert tiering.untier_chunk("jan", allow_changed=True) == 10
+    assert value(pair.hot, "SELECT note FROM jan WHERE id = 1") == "replaced"
+    assert_same_on_both_sides(pair, 20)
+
+
 def test_the_default_partition_keeps_its_definition_and_nothing_sees_the_move(pair):
     tiering = tier_january(
         pair,

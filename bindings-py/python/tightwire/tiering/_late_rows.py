@@ -9,11 +9,11 @@ leaves the rows where they were.
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from psycopg import sql
+from psycopg import errors, sql
 
 from . import _catalog, _digest
 from ._catalog import Range, Table
-from ._database import Session
+from ._database import Refused, Session
 
 _ENABLE_TRIGGER = {"O": "ENABLE", "A": "ENABLE ALWAYS", "R": "ENABLE REPLICA"}
 
@@ -76,6 +76,24 @@ def remove_copies(hot: Session, chunk: Range, late: sql.Composed, columns: list[
     )
     text = _digest.row_text(columns)
     return hot.execute(query.format(chunk=chunk.identifier, late=late, text=text)).rowcount
+
+
+def copy_into(hot: Session, chunk: Range, late: sql.Composed, columns: list[str]) -> int:
+    """Adds the late rows to the restored chunk, and returns their number."""
+    insert = sql.SQL("INSERT INTO {0} ({1}) SELECT {1} FROM {2} late")
+    try:
+        return hot.execute(
+            insert.format(chunk.identifier, _digest.column_list(columns), late)
+        ).rowcount
+    except Refused as error:
+        if error.sqlstate != errors.UniqueViolation.sqlstate:
+            raise
+        raise Refused(
+            error.code,
+            f"{error.message} A late row has the key of a different row in the cold store. If that"
+            " is a tiered row which the late one replaces, delete it in the cold store, wait for"
+            " the consumer, and pass allow_changed=True (--allow-changed)",
+        ) from None
 
 
 def delete_unreplicated(hot: Session, table: Table, chunk: Range, late: sql.Composed) -> None:

@@ -49,9 +49,7 @@ def restore(
                 " Pass allow_changed=True (--allow-changed) to restore it as it is",
             )
         if late is not None:
-            insert = sql.SQL("INSERT INTO {0} ({1}) SELECT {1} FROM {2} late")
-            targets = _digest.column_list(stored)
-            rows += hot.execute(insert.format(record.identifier, targets, late)).rowcount
+            rows += _late_rows.copy_into(hot, record, late, stored)
 
         _make_permanent(hot, table, record.layout)
         if late is not None:
