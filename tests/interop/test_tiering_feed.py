@@ -4,8 +4,6 @@ import dataclasses
 import hashlib
 import pickle
 
-import pytest
-
 from support.tiering import DAY, chunk, drop, rows, value
 from tightwire.tiering import Chunk, Comparison
 
@@ -27,21 +25,18 @@ def assert_deferred(tiering, reason, message=""):
     assert message in chunk(tiering, "jan").message
 
 
-@pytest.mark.parametrize(
-    ("write", "difference"),
-    [
+def test_a_chunk_is_freed_once_its_own_writes_are_delivered(pair):
+    tiering = start(pair)
+    for write, difference in [
         ("UPDATE jan SET note = 'new' WHERE id = 1", "in the column 'note'"),
         ("DELETE FROM jan WHERE id = 1", "expected 9 rows, found 10"),
-        ("INSERT INTO jan VALUES (11, '2020-01-20Z')", "expected 11 rows, found 10"),
-    ],
-)
-def test_a_chunk_is_freed_once_its_own_writes_are_delivered(pair, write, difference):
-    tiering = start(pair)
-    with pair.stalled():
-        pair.hot.execute(write)
-        assert_deferred(tiering, "behind", difference)
-        drop(tiering, "feb")
-    pair.catch_up()
+        ("INSERT INTO jan VALUES (11, '2020-01-20Z')", "expected 10 rows, found 9"),
+    ]:
+        with pair.stalled():
+            pair.hot.execute(write)
+            assert_deferred(tiering, "behind", difference)
+            drop(tiering, "feb")
+        pair.catch_up()
     expected = rows(pair.hot, "jan")
     drop(tiering, "jan")
     assert rows(pair.cold, "jan") == expected

@@ -97,19 +97,22 @@ class Stress:
             task.result()
         self.remaining = [n for n in self.remaining if n not in self.cold_at_drop]
 
+    def count_lost(self):
+        return sum(len(self.committed[n] - cold) for n, cold in self.cold_at_drop.items())
+
     def lost_writes(self, seed):
+        """Runs until a write is lost, or too few days remain."""
         rng = random.Random(seed)
         with ThreadPoolExecutor(4) as writers, ThreadPoolExecutor(2) as drivers:
-            while len(self.remaining) >= WORKING_SET:
+            while len(self.remaining) >= WORKING_SET and not self.count_lost():
                 self.pair.catch_up()
                 with self.pair.stalled() if rng.random() < 0.7 else contextlib.nullcontext():
                     self.round(rng, writers, drivers)
-        lost = sum(len(self.committed[n] - cold) for n, cold in self.cold_at_drop.items())
-        drops = len(self.cold_at_drop)
+        lost, drops = self.count_lost(), len(self.cold_at_drop)
         late_writes = sum(len(ids) - 1 for ids in self.committed.values())
         print(f"{drops} drops, {late_writes} late writes, {lost} lost")
         assert self.tiering.status()[0].tiered == drops
-        assert late_writes >= drops / 4
+        assert lost or late_writes >= drops / 4
         return lost
 
 
