@@ -29,6 +29,19 @@ def test_appends_text(tmp_path):
         assert list(file) == ["naïve\n", "café\n"]
 
 
+@pytest.mark.parametrize("mode", ["rb", "rt"])
+def test_reads_lines_as_an_ordinary_file_does(tmp_path, mode):
+    def read(file):
+        some = [file.readline(3), next(file), file.readline(), file.readlines(30), file.read(2)]
+        return [*some, file.readlines(), file.readlines(None), file.readline(), list(file)]
+
+    text = ROWS[:1000] + b"\r\n\nno line feed"
+    (tmp_path / "plain").write_bytes(text)
+    body = io.BytesIO(clickhouse.compress(text, block_size=64))
+    with clickhouse.open(body, mode) as ours, open(tmp_path / "plain", mode) as plain:
+        assert read(ours) == read(plain)
+
+
 def test_leaves_a_file_object_open():
     sink = io.BytesIO()
     with clickhouse.open(sink, "w", method="zstd") as file:

@@ -104,6 +104,34 @@ def signal_soon(handler=signal.default_int_handler, after=0.02):
         signal.signal(signal.SIGVTALRM, previous)
 
 
+@pytest.mark.parametrize("read", [next, lambda file: file.readline()])
+def test_ctrl_c_while_waiting_for_a_shared_file(read):
+    entered, may_go_on = threading.Event(), threading.Event()
+
+    class Stalled(io.BytesIO):
+        def read1(self, size):
+            entered.set()
+            may_go_on.wait()
+            return super().read1(size)
+
+    def interrupt():
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    file = clickhouse.open(Stalled(clickhouse.compress(b"one\ntwo\n")))
+    with file, ThreadPoolExecutor(1) as pool:
+        first = pool.submit(read, file)
+        entered.wait()
+        try:
+            with pytest.raises(KeyboardInterrupt):
+                threading.Timer(0.05, interrupt).start()
+                read(file)
+        finally:
+            may_go_on.set()
+            signal.signal(signal.SIGUSR1, previous)
+        assert [first.result(), read(file)] == [b"one\n", b"two\n"]
+
+
 # Uninterrupted, these options take many times the CPU time that the test allows.
 SLOW = {"method": "zstd", "level": 19, "block_size": 1 << 17}
 

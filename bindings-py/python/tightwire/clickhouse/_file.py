@@ -80,17 +80,60 @@ def _locked(method: Callable[..., Any]) -> Any:
     return call
 
 
+# The next two wrappers run once for each line, where `with lock` would take a third of the time.
+# They acquire inside `try`, so that a KeyboardInterrupt just after `acquire` cannot leave the lock
+# held. If it comes while they wait for the lock, `release` raises RuntimeError, which they ignore.
+
+
+def _locked_for_lines(method: Callable[[Any, Any], Any], default: Any = None) -> Any:
+    """As `_locked`, but faster, for a method with one argument."""
+
+    def call(self: Any, argument: Any = default, /) -> Any:
+        lock = self._lock
+        try:
+            lock.acquire()
+            return method(self, argument)
+        finally:
+            try:  # noqa: SIM105
+                lock.release()
+            except RuntimeError:
+                pass
+
+    call.__doc__ = method.__doc__
+    return call
+
+
 def _locked_next(readline: Callable[[Any], Any]) -> Any:
-    """Make a `__next__` that reads a line under its object's `_lock`, with the fewest calls."""
+    """Make a `__next__` that reads a line under its object's `_lock`."""
 
     def next_line(self: Any) -> Any:
-        with self._lock:
+        lock = self._lock
+        try:
+            lock.acquire()
             line = readline(self)
+        finally:
+            try:  # noqa: SIM105
+                lock.release()
+            except RuntimeError:
+                pass
         if not line:
             raise StopIteration
         return line
 
     return next_line
+
+
+def _locked_readlines(base: Any, end: str | bytes) -> Any:
+    """Make a `readlines` that takes its object's `_lock` once. `end` is the empty line."""
+
+    def readlines(self: Any, hint: int | None = -1, /) -> Any:
+        with self._lock:
+            if hint is None or hint <= 0:
+                return list(iter(base.readline.__get__(self), end))
+            return base.readlines(self, hint)
+
+    readlines.__doc__ = base.readlines.__doc__
+    return readlines
 
 
 class _TextFile(io.TextIOWrapper):
@@ -100,16 +143,13 @@ class _TextFile(io.TextIOWrapper):
         self._lock = RLock()
         super().__init__(binary, encoding, errors, newline)
 
-    # `readlines` and `writelines` go through these.
     __next__ = _locked_next(io.TextIOWrapper.readline)
     read = _locked(io.TextIOWrapper.read)
-    readline = _locked(io.TextIOWrapper.readline)
+    readline = _locked_for_lines(io.TextIOWrapper.readline, -1)
+    readlines = _locked_readlines(io.TextIOWrapper, "")
+    write = _locked_for_lines(io.TextIOWrapper.write)  # `writelines` calls this for each line.
     flush = _locked(io.TextIOWrapper.flush)
     close = _locked(io.TextIOWrapper.close)
-
-    def write(self, text: str, /) -> int:
-        with self._lock:
-            return io.TextIOWrapper.write(self, text)
 
 
 class _BufferedReader(io.BufferedReader):
@@ -125,7 +165,8 @@ class _BufferedReader(io.BufferedReader):
     read1 = _locked(io.BufferedReader.read1)
     readinto = _locked(io.BufferedReader.readinto)
     readinto1 = _locked(io.BufferedReader.readinto1)
-    readline = _locked(io.BufferedReader.readline)
+    readline = _locked_for_lines(io.BufferedReader.readline, -1)
+    readlines = _locked_readlines(io.BufferedReader, b"")
 
 
 class _Reader(io.RawIOBase):
