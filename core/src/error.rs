@@ -25,7 +25,7 @@ pub enum ErrorCode {
     LengthMismatch,
     /// A limit of the caller, the format or the machine was reached.
     LimitExceeded,
-    /// The caller passed a bad option or made a call out of turn.
+    /// The caller passed a bad option or made calls in the wrong order.
     InvalidArgument,
     /// Rows did not arrive in the promised order.
     Unordered,
@@ -68,10 +68,10 @@ impl fmt::Display for ErrorCode {
     }
 }
 
-/// A code, a message with what was expected and what was found, and where.
+/// An error has a code, a message that gives the cause, and often an offset in the input.
 ///
-/// It prints as `CODE at byte N: message`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// It prints as `CODE at byte N: message`. Two errors are equal if their accessors all agree.
+#[derive(Clone, Debug, Eq)]
 pub struct Error {
     code: ErrorCode,
     message: String,
@@ -82,7 +82,7 @@ pub struct Error {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Details {
-    /// Where the message names an option.
+    /// The bytes of the message that are an option's name.
     option: Option<Range<usize>>,
     server_code: Option<u32>,
     row: Option<u64>,
@@ -105,8 +105,8 @@ impl Error {
 
     /// An error whose message names an option between two pieces of text.
     ///
-    /// Give `option` in snake case. [`message_spelled`](Self::message_spelled) lets a host show it
-    /// the way its own users write it.
+    /// Give `option` in snake case. With [`message_spelled`](Self::message_spelled), a binding can
+    /// show it as its language writes it, such as `maxOutput` in JavaScript.
     #[cold]
     pub fn naming_option(
         code: ErrorCode,
@@ -131,7 +131,7 @@ impl Error {
         Self::naming_option(ErrorCode::LimitExceeded, before, option, after)
     }
 
-    /// The same error, placed at a byte of the input.
+    /// The same error, with the offset in the input at which it was found.
     #[must_use]
     pub fn at(self, offset: u64) -> Self {
         Self { offset: Some(offset), ..self }
@@ -143,13 +143,13 @@ impl Error {
         self.with_details(|details| details.server_code = Some(server_code))
     }
 
-    /// The same error, placed in a row, which is counted from 0. The message does not change.
+    /// The same error, with its row, counted from 0. The message does not change.
     #[must_use]
     pub fn with_row(self, row: u64) -> Self {
         self.with_details(|details| details.row = Some(row))
     }
 
-    /// The same error, placed in a column. The message does not change.
+    /// The same error, with the name of its column. The message does not change.
     #[must_use]
     pub fn with_column(self, column: &str) -> Self {
         self.with_details(|details| details.column = Some(column.into()))
@@ -203,7 +203,7 @@ impl Error {
         format!("{}{}{}", &message[..start], spell(&message[start..end]), &message[end..])
     }
 
-    /// Where in the input the fault is, if it has a place.
+    /// The offset of the fault in the input, if it has one.
     pub fn offset(&self) -> Option<u64> {
         self.offset
     }
@@ -231,6 +231,17 @@ impl Error {
     /// The id under which the server logs the query that failed.
     pub fn query_id(&self) -> Option<&str> {
         self.details.as_ref()?.query_id.as_deref()
+    }
+}
+
+// A derived `==` would also compare `Details::option`, and so tell apart two errors that differ
+// only in which constructor made them.
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.code, &self.message, self.offset) == (other.code, &other.message, other.offset)
+            && (self.row(), self.column()) == (other.row(), other.column())
+            && self.server_code() == other.server_code()
+            && (self.attempts(), self.query_id()) == (other.attempts(), other.query_id())
     }
 }
 

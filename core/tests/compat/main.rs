@@ -4,6 +4,7 @@
 #![allow(clippy::needless_update, reason = "option structs may gain fields")]
 
 mod clickhouse;
+mod error_equality;
 mod gtid_sets;
 mod inspect;
 mod lag;
