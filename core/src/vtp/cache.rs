@@ -31,7 +31,7 @@ impl Status {
     }
 }
 
-/// What a reader makes of one record.
+/// The result of looking up the schema of one record.
 #[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Resolution<'a, Schema: ?Sized = [u8]> {
@@ -129,7 +129,8 @@ impl<Schema> SchemaCache<Schema> {
         self.versions.get(&version)?.as_ref()
     }
 
-    /// Drops a version, learned or built in, so that its next header counts. Says if it was there.
+    /// Drops a version, learned or built in, so that the cache learns it again from the next
+    /// header. Returns whether the cache had that version.
     pub fn forget(&mut self, version: u8) -> bool {
         self.versions.remove(&version).is_some()
     }

@@ -5,7 +5,7 @@ use super::key::{Key, read_guid, read_key};
 use crate::{Error, ErrorCode, Result};
 
 const MAGIC: u8 = 0x17;
-/// The last version whose layout is known past the timestamp.
+/// In later versions, the fields after the timestamp are unknown to us.
 const LATEST_VERSION: u8 = 14;
 
 const MESSAGE_TYPES: &[&str] = &["PUT", "DELETE", "CONTROL", "UPDATE", "GLOBAL_RT_DIV"];
@@ -29,9 +29,10 @@ pub struct Envelope {
     pub version: u8,
     /// 0 `PUT`, 1 `DELETE`, 2 `CONTROL`, 3 `UPDATE` or 4 `GLOBAL_RT_DIV`.
     pub message_type: i32,
-    /// Such as 2 for `START_OF_SEGMENT`. `None` for data, and in versions after 14.
+    /// The type of a control message, such as 2 for `START_OF_SEGMENT`. It is `None` for data
+    /// messages, and in versions after 14.
     pub control_type: Option<i32>,
-    /// The producer.
+    /// The id of the producer that wrote the record.
     pub guid: [u8; 16],
     /// The producer's segment.
     pub segment: i32,
@@ -75,7 +76,7 @@ pub fn peek(key: Option<&[u8]>, value: Option<&[u8]>) -> Result<Envelope> {
 pub fn read_value(value: &[u8], observer: &mut dyn FnMut(Field)) -> Result<Envelope> {
     let mut fields = FieldReader::new("value", value, observer);
     let (envelope, _) = read_leading_fields(&mut fields)?;
-    fields.rest("rest");
+    fields.take_rest("rest");
     Ok(envelope)
 }
 
@@ -113,14 +114,14 @@ pub(super) fn read_leading_fields(
 }
 
 fn read_version(fields: &mut FieldReader<'_>) -> Result<u8> {
-    let [magic] = fields.look("magic byte")?;
+    let [magic] = fields.peek("magic byte")?;
     if magic != MAGIC {
         let message =
             format_args!("expected the value's magic byte {MAGIC:#04x}, found {magic:#04x}");
         return Err(corrupt(0, message));
     }
     fields.accept("magic byte", 1, Some(magic.into()), None);
-    let [version] = fields.look(names::VERSION)?;
+    let [version] = fields.peek(names::VERSION)?;
     if version == 0 {
         let message =
             format_args!("expected the value's protocol version to be 1 or more, found 0");
@@ -149,5 +150,5 @@ fn read_branch(fields: &mut FieldReader<'_>, version: u8) -> Result<Option<Branc
             (&[Put, Update, Delete, ControlMessage], &["Put", "Update", "Delete", "ControlMessage"])
         }
     };
-    Ok(Some(branches[fields.choice("payload branch", names)?]))
+    Ok(Some(branches[fields.union_index("payload branch", names)?]))
 }

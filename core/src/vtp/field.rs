@@ -6,12 +6,13 @@ use crate::{Error, ErrorCode, Result};
 
 /// One field of a key or a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Field {
-    /// Such as `segment`.
+    /// A label to show, such as `segment`. Its wording may change between releases.
     pub name: &'static str,
-    /// Its bytes in the key or the value.
+    /// The field's position in the key or the value.
     pub range: Range<usize>,
-    /// `None` for a field that is only bytes, such as a GUID.
+    /// The value of a numeric field. `None` for a field that is only bytes, such as a GUID.
     pub number: Option<i64>,
     /// Venice's name for this number or GUID, such as `START_OF_SEGMENT`.
     pub meaning: Option<&'static str>,
@@ -45,13 +46,14 @@ impl<'a> FieldReader<'a> {
         Self { part, bytes, position: 0, observer }
     }
 
+    #[cfg(feature = "inspect")]
     pub fn position(&self) -> usize {
         self.position
     }
 
     /// The next `N` bytes, which stay unread until [`Self::accept`].
-    pub fn look<const N: usize>(&self, name: &str) -> Result<[u8; N]> {
-        self.bytes[self.position..].first_chunk().copied().ok_or_else(|| self.cut(name, N))
+    pub fn peek<const N: usize>(&self, name: &str) -> Result<[u8; N]> {
+        self.bytes[self.position..].first_chunk().copied().ok_or_else(|| self.truncated(name, N))
     }
 
     /// Moves past a field of `len` bytes.
@@ -68,22 +70,22 @@ impl<'a> FieldReader<'a> {
     }
 
     /// Takes all that is left, if anything is, as one field.
-    pub fn rest(&mut self, name: &'static str) {
+    pub fn take_rest(&mut self, name: &'static str) {
         if self.position < self.bytes.len() {
             self.accept(name, self.bytes.len() - self.position, None, None);
         }
     }
 
-    /// An Avro `int`, whose values from 0 up are called `meanings`.
+    /// Reads an Avro `int`. If it stands for an enum, `meanings` names its values from 0 up.
     pub fn int(&mut self, name: &'static str, meanings: &[&'static str]) -> Result<i32> {
-        let (number, len) = self.look_varint(name, i32::BITS)?;
+        let (number, len) = self.peek_varint(name, i32::BITS)?;
         let meaning = usize::try_from(number).ok().and_then(|index| meanings.get(index));
         self.accept(name, len, Some(number), meaning.copied());
         Ok(number as i32)
     }
 
-    /// The index of an Avro union, whose branches are called `branches`.
-    pub fn choice(&mut self, name: &'static str, branches: &[&'static str]) -> Result<usize> {
+    /// Reads the index of an Avro union, and checks that it is one of `branches`.
+    pub fn union_index(&mut self, name: &'static str, branches: &[&'static str]) -> Result<usize> {
         let (start, part, last) = (self.position, self.part, branches.len() - 1);
         let found = self.int(name, branches)?;
         usize::try_from(found).ok().filter(|&index| index <= last).ok_or_else(|| {
@@ -97,7 +99,7 @@ impl<'a> FieldReader<'a> {
     /// The length or count before the field `name`. The observer does not see it.
     #[cfg(feature = "inspect")]
     pub fn length(&mut self, name: &str) -> Result<i64> {
-        let (number, len) = self.look_varint(name, i64::BITS)?;
+        let (number, len) = self.peek_varint(name, i64::BITS)?;
         self.position += len;
         Ok(number)
     }
@@ -107,7 +109,7 @@ impl<'a> FieldReader<'a> {
     pub fn take(&mut self, name: &'static str, len: u64) -> Result<()> {
         let len = usize::try_from(len).unwrap_or(usize::MAX);
         if len > self.bytes.len() - self.position {
-            return Err(self.cut(name, len));
+            return Err(self.truncated(name, len));
         }
         self.accept(name, len, None, None);
         Ok(())
@@ -115,13 +117,13 @@ impl<'a> FieldReader<'a> {
 
     /// An Avro `long`.
     pub fn long(&mut self, name: &'static str) -> Result<i64> {
-        let (number, len) = self.look_varint(name, i64::BITS)?;
+        let (number, len) = self.peek_varint(name, i64::BITS)?;
         self.accept(name, len, Some(number), None);
         Ok(number)
     }
 
     /// A zigzag varint of at most `bits` bits, and its length.
-    fn look_varint(&self, name: &str, bits: u32) -> Result<(i64, usize)> {
+    fn peek_varint(&self, name: &str, bits: u32) -> Result<(i64, usize)> {
         let rest = &self.bytes[self.position..];
         let mut zigzag = 0;
         for (index, &byte) in rest.iter().enumerate() {
@@ -135,11 +137,11 @@ impl<'a> FieldReader<'a> {
                 return Ok(((zigzag >> 1) as i64 ^ -((zigzag & 1) as i64), index + 1));
             }
         }
-        Err(self.cut(name, rest.len() + 1))
+        Err(self.truncated(name, rest.len() + 1))
     }
 
     #[cold]
-    fn cut(&self, name: &str, needed: usize) -> Error {
+    fn truncated(&self, name: &str, needed: usize) -> Error {
         let (part, expected, found) =
             (self.part, self.position.saturating_add(needed), self.bytes.len());
         let message = format_args!(

@@ -55,12 +55,12 @@ impl<'a> Header<'a> {
     }
 }
 
-/// The `vtp` header that a reader sees: of several, the last.
+/// The `vtp` header that a reader uses. If there are several, it uses the last.
 pub(super) fn find_vtp<'a>(headers: &[Header<'a>]) -> Option<Header<'a>> {
     headers.iter().copied().rfind(Header::is_vtp)
 }
 
-/// The size of `bytes` after their length as a zigzag varint.
+/// The size of `bytes` plus that of their length prefix, which is a zigzag varint.
 fn prefixed_len(bytes: &[u8]) -> u64 {
     let len = bytes.len() as u64;
     u64::from((len << 1 | 1).ilog2() / 7 + 1) + len

@@ -6,7 +6,7 @@
 use super::field::corrupt;
 use crate::{Error, ErrorCode, Result};
 
-/// Keeps the recursion off the end of the stack.
+/// The scanner recurses, so deeper nesting could overflow the stack.
 const MAX_DEPTH: usize = 128;
 
 pub(super) struct Json<'a> {
@@ -67,7 +67,7 @@ impl<'a> Json<'a> {
     }
 
     /// A whole number from 0 to `max`.
-    pub fn natural(&mut self, max: i64) -> Result<i64> {
+    pub fn whole_number(&mut self, max: i64) -> Result<i64> {
         self.peek();
         let start = self.position;
         self.digits("a whole number of 0 or more")?;
@@ -78,7 +78,7 @@ impl<'a> Json<'a> {
         })
     }
 
-    /// Calls `member` with each name. It must read the value.
+    /// Reads an object. `member` is called with each name, and must read that member's value.
     pub fn object(
         &mut self,
         member: &mut dyn FnMut(&mut Self, &'a [u8]) -> Result<()>,
@@ -158,7 +158,7 @@ impl<'a> Json<'a> {
 
     /// The error for an object that has just ended without the member `name`.
     #[cold]
-    pub fn lacks(&self, name: &str) -> Error {
+    pub fn missing_member(&self, name: &str) -> Error {
         let message = format_args!("expected a member \"{name}\", found an object without one");
         corrupt(self.position.saturating_sub(1), message)
     }

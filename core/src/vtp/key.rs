@@ -9,12 +9,13 @@ const DOL_STAMP_GUID: u128 = 0x4a5ead6e_f3a932f0_864e3b7c_324c9275;
 
 /// What a key says about its record.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Key {
-    /// It is a control message's key. Only then does a reader look at the `vtp` header.
+    /// Whether it is a control message's key. Only then does a reader look at the `vtp` header.
     pub is_control: bool,
-    /// It has the GUID that all heartbeats share.
+    /// Whether it has the GUID that all heartbeats share.
     pub is_heartbeat: bool,
-    /// It has the GUID that all declarations of leadership share.
+    /// Whether it has the GUID that all declarations of leadership share.
     pub is_dol_stamp: bool,
 }
 
@@ -25,7 +26,7 @@ pub struct Key {
 /// `TRUNCATED` if the key ends early, and `CORRUPT` if its type is unknown.
 pub fn read_key(key: &[u8], observer: &mut dyn FnMut(Field)) -> Result<Key> {
     let mut fields = FieldReader::new("key", key, observer);
-    let [kind] = fields.look(names::KEY_TYPE)?;
+    let [kind] = fields.peek(names::KEY_TYPE)?;
     let meaning = match kind {
         0x00 => "PUT or DELETE",
         CONTROL => "CONTROL",
@@ -39,15 +40,15 @@ pub fn read_key(key: &[u8], observer: &mut dyn FnMut(Field)) -> Result<Key> {
     };
     fields.accept(names::KEY_TYPE, 1, Some(kind.into()), Some(meaning));
     if kind != CONTROL {
-        fields.rest("user key");
+        fields.take_rest("user key");
         return Ok(Key::default());
     }
     let guid = u128::from_be_bytes(read_guid(&mut fields)?);
     for name in ["segment", names::SEQUENCE] {
-        let number = i32::from_be_bytes(fields.look(name)?);
+        let number = i32::from_be_bytes(fields.peek(name)?);
         fields.accept(name, 4, Some(number.into()), None);
     }
-    fields.rest("rest");
+    fields.take_rest("rest");
     Ok(Key {
         is_control: true,
         is_heartbeat: guid == HEARTBEAT_GUID,
@@ -56,7 +57,7 @@ pub fn read_key(key: &[u8], observer: &mut dyn FnMut(Field)) -> Result<Key> {
 }
 
 pub(super) fn read_guid(fields: &mut FieldReader<'_>) -> Result<[u8; 16]> {
-    let guid = fields.look(names::GUID)?;
+    let guid = fields.peek(names::GUID)?;
     let meaning = match u128::from_be_bytes(guid) {
         HEARTBEAT_GUID => Some("heartbeat"),
         DOL_STAMP_GUID => Some("DoL stamp"),

@@ -2,7 +2,8 @@
 //!
 //! A writer asks [`headers_for`] whether a record gets the header. A reader hands each record to a
 //! [`SchemaCache`]. An [`Audit`] says what each [`Mode`] costs in a topic and which readers it
-//! breaks. All three use [`peek`], which needs no schema.
+//! breaks. All three use [`peek`], which needs no schema. To learn where each field lies, as a
+//! hex view must, use [`read_key`] and [`read_value`].
 
 mod audit;
 mod cache;
@@ -22,16 +23,10 @@ pub use audit::{
     Problems, Report, Share, Tally, Total, Verdict, VersionReport,
 };
 pub use cache::{Resolution, SchemaCache, Status};
-pub use envelope::{Envelope, peek};
+pub use envelope::{Envelope, peek, read_value};
+pub use field::Field;
 pub use header::{HEADER_NAME, Header, Record};
 pub use kcat::{KcatReader, KcatStatus, Line};
+pub use key::{Key, read_key};
 pub use mode::{Mode, headers_for, should_attach};
 pub use schema::check_schema;
-
-// For the inspector, the bindings and the fuzz targets: not a stable interface.
-#[doc(hidden)]
-pub use {
-    envelope::read_value,
-    field::Field,
-    key::{Key, read_key},
-};

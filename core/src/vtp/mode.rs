@@ -21,7 +21,7 @@ pub enum Mode {
 }
 
 impl Mode {
-    /// From the most headers to the fewest.
+    /// Every mode, from the one that writes the most headers to the one that writes none.
     pub const ALL: [Self; 3] = [Self::SosAndHb, Self::SosOnly, Self::None];
 
     /// Venice's name for it.
@@ -72,7 +72,7 @@ pub fn should_attach(mode: Mode, segment: i32, sequence: i32, is_heartbeat: bool
     }
 }
 
-/// The header to send with a record, if it gets one. With an empty `schema` none does.
+/// The header to send with a record, if it gets one. If `schema` is empty, no record does.
 ///
 /// # Errors
 ///

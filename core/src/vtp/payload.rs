@@ -129,7 +129,7 @@ pub(crate) fn read_whole_value(value: &[u8], observer: &mut dyn FnMut(Field)) ->
     let (envelope, branch) = read_leading_fields(&mut fields)?;
     let Some(branch) = branch else {
         let end = fields.position();
-        fields.rest("unread fields");
+        fields.take_rest("unread fields");
         return Ok(Extent::UpTo(end));
     };
     if usize::try_from(envelope.message_type).ok().and_then(|at| BRANCHES.get(at)) != Some(&branch)
@@ -149,7 +149,7 @@ pub(crate) fn read_whole_value(value: &[u8], observer: &mut dyn FnMut(Field)) ->
     reader.record(FOOTER)?;
     let end = reader.fields.position();
     if end < value.len() {
-        reader.fields.rest("after the record");
+        reader.fields.take_rest("after the record");
         let message = format_args!("expected a length of {end}, found {}", value.len());
         return Err(corrupt(end, message));
     }
@@ -172,7 +172,7 @@ impl PayloadReader<'_> {
         self.read("debug info", Map)?;
         let known = CONTROL_MESSAGES.iter().filter(|(since, _)| *since <= self.version).count();
         let start = self.fields.position();
-        let index = self.fields.choice("control branch", &CONTROL_TYPES[..known])?;
+        let index = self.fields.union_index("control branch", &CONTROL_TYPES[..known])?;
         if control_type != Some(index as i32) {
             let found = CONTROL_TYPES[index];
             let message = format_args!("expected the branch of the control type, found {found}");
@@ -189,7 +189,7 @@ impl PayloadReader<'_> {
             Bytes => self.bytes(name),
             Array(item) => self.items(name, &[*item]),
             Map => self.items(name, &[Bytes, Bytes]),
-            Optional(inner) => match self.fields.choice(name, &["null", "present"])? {
+            Optional(inner) => match self.fields.union_index(name, &["null", "present"])? {
                 0 => Ok(()),
                 _ => self.read(name, *inner),
             },
@@ -198,7 +198,7 @@ impl PayloadReader<'_> {
     }
 
     fn boolean(&mut self, name: &'static str) -> Result<()> {
-        let [byte] = self.fields.look(name)?;
+        let [byte] = self.fields.peek(name)?;
         let meaning = ["false", "true"].get(usize::from(byte)).ok_or_else(|| {
             corrupt(
                 self.fields.position(),
@@ -220,7 +220,7 @@ impl PayloadReader<'_> {
 
     /// Avro writes an array or a map in blocks, each after a count, until a count of 0.
     ///
-    /// Every item takes at least one byte, so a false count ends in an error with the input.
+    /// Every item takes at least one byte, so a false count fails when the input runs out.
     fn items(&mut self, name: &'static str, item: &[Avro]) -> Result<()> {
         loop {
             let count = self.fields.length(name)?;

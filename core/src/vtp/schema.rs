@@ -50,11 +50,11 @@ fn check_definition<'a>(json: &mut Json<'a>) -> Result<&'a [u8]> {
             _ => json.skip(),
         }
     })?;
-    let kind = kind.ok_or_else(|| json.lacks("type"))?;
+    let kind = kind.ok_or_else(|| json.missing_member("type"))?;
     let required = required_members(kind).unwrap_or_default();
     let mut members = MEMBERS.iter().zip(is_present);
     match members.find(|(name, is_present)| !is_present && required.contains(name)) {
-        Some((name, _)) => Err(json.lacks(name)),
+        Some((name, _)) => Err(json.missing_member(name)),
         None => Ok(kind),
     }
 }
@@ -67,8 +67,8 @@ fn check_field(json: &mut Json<'_>) -> Result<()> {
         _ => json.skip(),
     })?;
     match (has_name, has_type) {
-        (false, _) => Err(json.lacks("name")),
-        (_, false) => Err(json.lacks("type")),
+        (false, _) => Err(json.missing_member("name")),
+        (_, false) => Err(json.missing_member("type")),
         _ => Ok(()),
     }
 }

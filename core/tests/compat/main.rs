@@ -15,3 +15,4 @@ mod rows;
 mod tiering;
 mod tiering_feed;
 mod vtp;
+mod vtp_fields;

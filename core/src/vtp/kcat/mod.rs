@@ -71,7 +71,7 @@ pub struct KcatReader {
     line: Vec<u8>,
     /// How much of `line` came before an interruption.
     resumed_at: usize,
-    /// The lines and the bytes before `line`.
+    /// How many lines and how many bytes of the dump come before `line`.
     line_start: (u64, u64),
     lines_read: u64,
     bytes_read: u64,
@@ -134,7 +134,7 @@ impl KcatReader {
         self.bytes_read += bytes.len() as u64;
     }
 
-    /// Cuts a status message off the end of an unfinished record, and says if there was one.
+    /// Cuts a status message off the end of an unfinished record, and returns whether there was one.
     fn drop_interruption(&mut self) -> bool {
         let latest = &self.line[self.resumed_at..];
         if latest.trim_ascii_end().ends_with(b"}") || self.line.len() > MAX_LINE_LEN {

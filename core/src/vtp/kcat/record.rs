@@ -10,7 +10,7 @@ use crate::{Error, ErrorCode, Result};
 /// Where the producer's GUID is in a value.
 const GUID: Range<usize> = 3..19;
 
-/// A header takes 3 bytes of a line at the least, and over 20 times that in memory.
+/// This limits memory: a header can take as few as 3 bytes of a line, but over 60 once parsed.
 const MAX_HEADERS: usize = 10_000;
 
 /// Where a string's bytes are in the buffer.
@@ -29,8 +29,8 @@ pub(super) fn parse<'a, 'b: 'a>(
     json.object(&mut |json, member| {
         match member {
             b"topic" => topic = nullable_bytes(json, buffer)?,
-            b"partition" => partition = Some(json.natural(i32::MAX.into())? as i32),
-            b"offset" => offset = Some(json.natural(i64::MAX)?),
+            b"partition" => partition = Some(json.whole_number(i32::MAX.into())? as i32),
+            b"offset" => offset = Some(json.whole_number(i64::MAX)?),
             b"key" => key = nullable_bytes(json, buffer)?,
             b"payload" => value = Some(nullable_bytes(json, buffer)?),
             b"headers" => read_headers(json, buffer, &mut header_spans)?,
@@ -38,9 +38,9 @@ pub(super) fn parse<'a, 'b: 'a>(
         }
         Ok(())
     })?;
-    let partition = partition.ok_or_else(|| json.lacks("partition"))?;
-    let offset = offset.ok_or_else(|| json.lacks("offset"))?;
-    let value = value.ok_or_else(|| json.lacks("payload"))?;
+    let partition = partition.ok_or_else(|| json.missing_member("partition"))?;
+    let offset = offset.ok_or_else(|| json.missing_member("offset"))?;
+    let value = value.ok_or_else(|| json.missing_member("payload"))?;
     json.end("a line feed after each record")?;
 
     let buffer: &'b [u8] = buffer;
@@ -116,8 +116,8 @@ fn unescape(mut text: &[u8], buffer: &mut Vec<u8>) -> Result<Span> {
     }
 }
 
-/// A random GUID and a timestamp are not UTF-8 by chance. If they are, a tool has made them so,
-/// and the fields would read as plausible, wrong numbers.
+/// A random GUID and a timestamp are practically never valid UTF-8. If they are, a tool has
+/// re-encoded the dump, and the fields would read as plausible but wrong numbers.
 fn was_decoded_as_text(value: &[u8]) -> bool {
     let has_binary_guid = value.get(GUID).is_some_and(|guid| !guid.is_ascii());
     value.starts_with(b"\x17") && has_binary_guid && str::from_utf8(value).is_ok()
