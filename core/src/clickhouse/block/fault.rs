@@ -3,7 +3,7 @@
 use alloc::string::String;
 
 use super::Method;
-use super::layout::{HEADER_LEN, MAX_SIZE, SIZED_HEADER_LEN};
+use super::sizes::{HEADER_LEN, MAX_SIZE, SIZED_HEADER_LEN};
 use crate::{Error, ErrorCode};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

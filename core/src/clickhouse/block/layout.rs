@@ -12,19 +12,11 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use super::fault::Fault;
+pub(crate) use super::sizes::*;
 use super::{Method, checksum};
 use crate::Error;
 use crate::buffer::{self, Uninit};
 use crate::codec::{lz4, zstd};
-
-pub(crate) const METHOD_AT: usize = 16;
-pub(crate) const COMPRESSED_SIZE_AT: usize = 17;
-pub(crate) const RAW_SIZE_AT: usize = 21;
-pub(crate) const HEADER_LEN: usize = 25;
-/// The part of the header that the compressed size counts.
-pub(crate) const SIZED_HEADER_LEN: usize = HEADER_LEN - METHOD_AT;
-/// ClickHouse's limit on each of the two sizes.
-pub(crate) const MAX_SIZE: usize = 1 << 30;
 
 /// One byte of an LZ4 match length adds at most this much output.
 const MAX_LZ4_EXPANSION: u64 = 255;

@@ -7,6 +7,7 @@ pub(crate) mod layout;
 pub(crate) mod method;
 mod one_shot;
 mod options;
+mod sizes;
 mod stream;
 
 pub use cancel::ShouldCancel;
