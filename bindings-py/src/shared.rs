@@ -32,12 +32,20 @@ impl<T> Shared<T> {
         }
         let mut value = self.value.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
         *self.holder() = this_thread;
-        let result = call(&mut value);
-        *self.holder() = None;
-        result
+        let _turn = Turn(self);
+        call(&mut value)
     }
 
     fn holder(&self) -> MutexGuard<'_, Option<ThreadId>> {
         self.holder.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Clears the holder when a call ends. After a panic, the next call must not look reentrant.
+struct Turn<'a, T>(&'a Shared<T>);
+
+impl<T> Drop for Turn<'_, T> {
+    fn drop(&mut self) {
+        *self.0.holder() = None;
     }
 }
