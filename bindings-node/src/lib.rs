@@ -11,7 +11,11 @@ use napi_derive::napi;
 use tightwire::Result;
 use tightwire_js::Value;
 
-/// Runs a call on the caller's own bytes.
+/// Runs a call on the caller's own bytes, without copying them.
+///
+/// # Errors
+///
+/// Only if Node cannot build the answer. An operation's error is returned as `{error}`.
 #[napi(catch_unwind)]
 pub fn call<'env>(
     env: &'env Env,
@@ -25,7 +29,7 @@ pub fn call<'env>(
     leaves?.assemble(env)
 }
 
-/// Runs a call on a copy of its arguments, since the caller goes on and may change them.
+/// Runs a call on a copy of its arguments, since the caller may change them meanwhile.
 #[napi(catch_unwind)]
 pub fn call_async(env: &Env, name: String, args: Unknown<'_>) -> AsyncTask<Call> {
     AsyncTask::new(Call { name, args: read(env, args).and_then(Value::into_owned) })
@@ -57,7 +61,7 @@ impl<'env> ScopedTask<'env> for Call {
 fn read<'env>(env: &Env, args: Unknown<'env>) -> Result<Value<'env>> {
     ffi::Tree::gather(args, 0)
         .and_then(ffi::read)
-        .map_err(|cause| ffi::refusal(env, "could not read the arguments", &cause))
+        .map_err(|cause| ffi::to_limit_error(env, "could not read the arguments", &cause))
 }
 
 fn answer<'env>(

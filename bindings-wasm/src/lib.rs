@@ -16,10 +16,10 @@ use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
 extern "C" {
-    /// What the TypeScript layer lends to a call.
+    /// An object from the TypeScript layer that allocates results and receives the answer.
     pub type Host;
 
-    /// New bytes of the kind that the platform's users expect.
+    /// Copies `bytes` into a `Buffer` under Node, and into a `Uint8Array` elsewhere.
     #[wasm_bindgen(method, catch)]
     fn copy(host: &Host, bytes: &[u8]) -> core::result::Result<JsValue, JsValue>;
 

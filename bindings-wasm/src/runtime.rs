@@ -1,4 +1,4 @@
-//! What `std` would supply.
+//! The allocator and the panic handler, which a program without `std` must supply itself.
 
 #[global_allocator]
 static ALLOCATOR: dlmalloc::GlobalDlmalloc = dlmalloc::GlobalDlmalloc;

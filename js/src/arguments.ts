@@ -1,4 +1,4 @@
-// Users' arguments as the backends want them.
+// Checks users' arguments, and converts them to the plain data that a backend takes.
 
 import { TightwireError } from "./error.js";
 import type { Arguments } from "./operations/plain.js";
@@ -9,7 +9,8 @@ export type Input = ArrayBufferView | ArrayBufferLike | string;
 /** A `Buffer` under Node, and a plain `Uint8Array` elsewhere. */
 export type Bytes = BufferIfNode & Uint8Array<ArrayBuffer>;
 
-// Within an intersection, this keeps its name in declaration files, and is settled for each user.
+// The intersection above stops `tsc` from resolving this type when it writes our declaration files.
+// Each user's compiler resolves it instead, by whether that project has Node's types.
 type BufferIfNode = typeof globalThis extends { Buffer: { alloc(size: number): infer Made } }
   ? Made
   : unknown;
@@ -29,8 +30,8 @@ export function toBytes(input: Input, name = "data"): Uint8Array {
     throw wrongType(name, expected, input);
   }
   try {
-    // A view that has lost its bytes claims to be empty, and would give a valid, empty result.
-    // Any method of a typed array throws then, as the fields of a `DataView` do.
+    // A typed array whose buffer was detached or has shrunk reports a length of 0, and would give
+    // a valid, empty result. Its methods throw, so call one. A `DataView` throws on `byteOffset`.
     if (isView && "length" in input && input.length === 0) Uint8Array.prototype.at.call(input, 0);
     const bytes = isView
       ? new Uint8Array(buffer, input.byteOffset, input.byteLength)
@@ -60,7 +61,7 @@ export function joinBytes(parts: readonly Uint8Array[]): Bytes {
   return whole as Bytes;
 }
 
-/** Refuses all but an object with no keys besides `names`, since a misspelt limit is no limit. */
+/** Throws unless `options` is an object with only these keys. A misspelt limit must not be ignored. */
 export function checkOptionNames(options: unknown, names: readonly string[]): void {
   if (typeName(options) !== "Object") throw wrongType("options", "an object", options);
   for (const key of Object.keys(options as object)) {

@@ -1,4 +1,5 @@
-// The way into Rust. Each entry point is bundled apart, so each has a backend of its own.
+// Every call into Rust goes through this file. Each entry point of the package is a separate
+// bundle with its own copy of it, and so with its own backend.
 
 import { version } from "../../package.json";
 import { errorFrom, type Failure } from "./error.js";
@@ -19,7 +20,7 @@ type Class<Each = Name> = Each extends `${infer Found}.new` ? Found : never;
 
 export type Answer = { value: unknown } | { error: Failure };
 
-/** All that the addon and the wasm module have to offer. */
+/** The interface that both the addon and the wasm module implement. */
 export interface Backend {
   call(name: string, args: Arguments): Answer;
   callAsync(name: string, args: Arguments): Promise<Answer>;
@@ -27,7 +28,7 @@ export interface Backend {
 
 let backend: Backend | undefined;
 
-/** Calls are private and change between versions, so a stale file is refused. */
+/** Operations change between versions, so this refuses a backend of another version. */
 export function useBackend(loaded: Backend): void {
   const found = unwrap(loaded.call("package.version", {})) as string;
   if (found !== version) throw new Error(`expected version ${version}, found ${found}`);
@@ -52,7 +53,7 @@ export function callAsync<Operation extends Name>(
 
 const abandoned = new FinalizationRegistry((state: Handle) => call("state.free", { state }));
 
-/** A Rust object. The garbage collector frees it in the end; `free` does so at once. */
+/** A Rust object. The garbage collector frees it eventually; `free` does so at once. */
 export class State<Kind extends Class> {
   readonly #kind: Kind;
   readonly #state: Handle;
@@ -64,7 +65,7 @@ export class State<Kind extends Class> {
     abandoned.register(this, this.#state, this);
   }
 
-  /** For an operation of another class that takes this object. */
+  /** Pass this to an operation of another class that takes this object as an argument. */
   get handle(): Handle {
     return this.#state;
   }

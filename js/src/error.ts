@@ -27,7 +27,7 @@ export interface ErrorDetails {
 export class TightwireError extends Error {
   override readonly name = "TightwireError";
   readonly code: ErrorCode;
-  /** Where in the input the fault is, if it has a place. */
+  /** The offset of the fault in the input, if it has one. */
   readonly offset: number | null;
   /** The server's own number for the error, if it gave one. */
   readonly serverCode: number | null;

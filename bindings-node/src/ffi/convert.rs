@@ -24,17 +24,17 @@ impl Drop for Owned {
     }
 }
 
-/// What becomes of bytes that are already in a `Vec`.
+/// How a result that is already in a `Vec` becomes a `Buffer`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Vectors {
-    /// Node frees memory that was handed over only between turns of the event loop, so a loop of
-    /// synchronous calls would keep every result.
+    /// Copy the bytes, as synchronous calls must. Node frees memory that was handed over only
+    /// between turns of the event loop, so a loop of such calls would keep every result.
     Copy,
-    /// Spares the event loop a large copy.
+    /// Give a large `Vec` to Node, so that the event loop does not have to copy it.
     HandOver,
 }
 
-/// Below this, a copy costs less than a finalizer.
+/// Below this size, a copy costs less than a finalizer.
 const HAND_OVER_FROM: usize = 2 << 20;
 
 /// Reads the arguments. Their bytes are borrowed from JavaScript, so no JavaScript code may run
@@ -95,7 +95,7 @@ fn borrow_bytes(array: Unknown<'_>) -> napi::Result<Value<'_>> {
 
 /// Makes the leaves of a result.
 pub fn write<'env>(env: &'env Env, value: Value<'_>, vectors: Vectors) -> Result<Tree<'env>> {
-    let failed = |cause| refusal(env, "could not make the result", &cause);
+    let failed = |cause| to_limit_error(env, "could not make the result", &cause);
     match value {
         Value::Null | Value::Other => Null.into_unknown(env),
         Value::Bool(flag) => flag.into_unknown(env),
@@ -140,7 +140,7 @@ fn new_buffer(
     // SAFETY: the environment is live, and both outputs are valid.
     check_status!(unsafe { sys::napi_create_buffer(env.raw(), len, &mut data, &mut handle) })
         .map_err(|cause| {
-            refusal(env, &format!("could not make a Buffer of {len} bytes"), &cause)
+            to_limit_error(env, &format!("could not make a Buffer of {len} bytes"), &cause)
         })?;
     let out = match len {
         0 => &mut [],
@@ -153,7 +153,7 @@ fn new_buffer(
 }
 
 /// Replaces Node's own exception with our error. Node refuses only what is too large for it.
-pub fn refusal(env: &Env, what: &str, cause: &napi::Error) -> Error {
+pub fn to_limit_error(env: &Env, what: &str, cause: &napi::Error) -> Error {
     // SAFETY: the environment is live, and the output is valid.
     unsafe { sys::napi_get_and_clear_last_exception(env.raw(), &mut ptr::null_mut()) };
     Error::new(ErrorCode::LimitExceeded, format_args!("Node {what}: {cause}"))

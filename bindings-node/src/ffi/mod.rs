@@ -14,5 +14,5 @@ mod convert;
 mod memory;
 mod tree;
 
-pub use convert::{Vectors, read, refusal, write};
+pub use convert::{Vectors, read, to_limit_error, write};
 pub use tree::Tree;

@@ -1,4 +1,4 @@
-//! JavaScript's arguments as the core wants them.
+//! Reads the arguments of a call as Rust types, and names the argument that does not fit.
 
 use alloc::vec::Vec;
 
@@ -8,11 +8,19 @@ use crate::Value;
 
 impl<'a> Value<'a> {
     /// The field `name` of a record. A missing field reads as `null`.
+    ///
+    /// # Errors
+    ///
+    /// `INVALID_ARGUMENT` if the field has another type, or is out of range for `T`.
     pub fn get<T: Argument<'a>>(&'a self, name: &str) -> Result<T> {
         T::read(self.field(name), name)
     }
 
     /// The field `name`, or `default` if it is missing or `null`.
+    ///
+    /// # Errors
+    ///
+    /// As [`get`](Self::get).
     pub fn get_or<T: Argument<'a>>(&'a self, name: &str, default: T) -> Result<T> {
         Ok(self.get::<Option<T>>(name)?.unwrap_or(default))
     }
@@ -49,7 +57,7 @@ impl<'a> Value<'a> {
     }
 }
 
-/// A type that a field can be read as. `name` is for the error.
+/// A type that a field can be read as. `name` is the field's name, for the error message.
 pub trait Argument<'a>: Sized {
     fn read(value: &'a Value<'a>, name: &str) -> Result<Self>;
 }

@@ -24,7 +24,7 @@ use tightwire::{Error, Result};
 pub use state::free;
 pub use value::{MAX_DEPTH, Value, Writer};
 
-/// Takes a record of arguments, and gives a result.
+/// An operation takes its arguments as one record.
 type Operation = for<'a> fn(&'a Value<'a>) -> Result<Value<'a>>;
 
 /// The operations of one topic, by name.
@@ -51,7 +51,7 @@ const PACKAGE: Operations = &[
 ///
 /// # Errors
 ///
-/// The operation's own, or `INVALID_ARGUMENT` if there is none of that name.
+/// Any error of the operation, or `INVALID_ARGUMENT` if no operation has that name.
 pub fn call<'a>(name: &str, args: &'a Value<'a>) -> Result<Value<'a>> {
     let operation = name.split_once('.').and_then(|(topic, name)| find(find(TOPICS, topic)?, name));
     let unknown = || Error::invalid_argument(format_args!("there is no operation named {name}"));
@@ -68,7 +68,11 @@ fn operation_names() -> impl Iterator<Item = String> {
     })
 }
 
-/// Gives `{value}` or `{error}` to the host, so that only TypeScript makes and throws errors.
+/// Converts a result to `{value}` or `{error}`, so that only TypeScript makes and throws errors.
+///
+/// # Errors
+///
+/// The error of `to_js`, if it cannot convert even `{error}`.
 pub fn answer<Js>(
     result: Result<Value<'_>>,
     to_js: impl Fn(Value<'_>) -> Result<Js>,

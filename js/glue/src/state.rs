@@ -14,25 +14,25 @@ pub const OPERATIONS: Operations = &[("free", |args| {
     Ok(Value::Null)
 })];
 
-/// Each has its own lock, so that a long call on one holds up no other. Calls on one object are
-/// made in turn, so nobody waits for it.
+/// Each object has its own lock, so that a long call on one does not delay the others. A spin lock
+/// is enough, because TypeScript makes only one call at a time on an object.
 type Shared = Arc<Mutex<dyn Any + Send>>;
 
 struct Table {
-    /// In order of their numbers.
+    /// Each object with its handle, sorted by handle.
     objects: Vec<(u64, Shared)>,
-    /// A number is never given out twice, so a late call cannot reach another's object.
-    last_number: u64,
+    /// A handle is never reused, so a call on a freed object cannot reach a newer one.
+    last_handle: u64,
 }
 
-static TABLE: Mutex<Table> = Mutex::new(Table { objects: Vec::new(), last_number: 0 });
+static TABLE: Mutex<Table> = Mutex::new(Table { objects: Vec::new(), last_handle: 0 });
 
-/// Keeps `object`, and returns the number that stands for it.
+/// Stores `object` and returns its handle.
 pub fn keep(object: impl Any + Send) -> Value<'static> {
     Value::Handle(TABLE.lock().insert(Arc::new(Mutex::new(object))))
 }
 
-/// Runs `work` on the object that the argument `state` stands for.
+/// Runs `work` on the object whose handle is the argument `state`.
 pub fn with<'a, T: Any, Answer: Into<Value<'a>>>(
     args: &'a Value<'a>,
     work: impl FnOnce(&mut T) -> Result<Answer>,
@@ -50,7 +50,7 @@ pub fn update<'a, T: Any>(args: &'a Value<'a>, work: impl FnOnce(&mut T)) -> Res
     })
 }
 
-/// Frees the object that `handle` stands for, unless it has been freed already.
+/// Frees the object with this handle, unless it has been freed already.
 pub fn free(handle: u64) {
     // The variable delays dropping the object until the table is unlocked.
     let _object = TABLE.lock().remove(handle);
@@ -63,17 +63,17 @@ fn find<'a>(args: &'a Value<'a>) -> Result<Shared> {
 
 impl Table {
     fn insert(&mut self, object: Shared) -> u64 {
-        self.last_number += 1;
-        self.objects.push((self.last_number, object));
-        self.last_number
+        self.last_handle += 1;
+        self.objects.push((self.last_handle, object));
+        self.last_handle
     }
 
-    fn remove(&mut self, number: u64) -> Result<Shared> {
-        Ok(self.objects.remove(self.position(number)?).1)
+    fn remove(&mut self, handle: u64) -> Result<Shared> {
+        Ok(self.objects.remove(self.position(handle)?).1)
     }
 
-    fn position(&self, number: u64) -> Result<usize> {
-        self.objects.binary_search_by_key(&number, |entry| entry.0).map_err(|_| closed())
+    fn position(&self, handle: u64) -> Result<usize> {
+        self.objects.binary_search_by_key(&handle, |entry| entry.0).map_err(|_| closed())
     }
 }
 

@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use tightwire::buffer::{self, Uninit};
 use tightwire::{Error, Result};
 
-/// How deep a backend reads nested arguments, so that a cycle ends.
+/// A backend reads nested arguments only this deep, because an object may contain itself.
 pub const MAX_DEPTH: usize = 8;
 
 /// Fills the whole of a buffer that a backend has allocated.
@@ -16,7 +16,7 @@ pub type Writer<'a> = Box<dyn FnOnce(&mut Uninit) -> Result<&mut [u8]> + Send + 
 
 /// A JavaScript value.
 pub enum Value<'a> {
-    /// `null`, and on the way in also `undefined`.
+    /// `null`. In an argument, `undefined` becomes this too.
     Null,
     /// A `boolean`.
     Bool(bool),
@@ -28,13 +28,13 @@ pub enum Value<'a> {
     Text(Cow<'a, str>),
     /// A `Uint8Array`.
     Bytes(Cow<'a, [u8]>),
-    /// A `Uint8Array` of this length, to be written where it will stay.
+    /// A `Uint8Array` of this length. The backend allocates it and the writer fills it in place.
     Unwritten(usize, Writer<'a>),
     /// An array.
     List(Vec<Value<'a>>),
     /// A plain object.
     Record(Vec<(Cow<'static, str>, Value<'a>)>),
-    /// The number of a Rust object that outlives the call. See [`free`](crate::free).
+    /// The handle of a Rust object that outlives the call. See [`free`](crate::free).
     Handle(u64),
     /// An argument that no call takes, such as a function.
     Other,
@@ -58,12 +58,20 @@ impl<'a> Value<'a> {
     }
 
     /// JSON text, for TypeScript to parse.
+    ///
+    /// # Errors
+    ///
+    /// `INVALID_ARGUMENT` if `value` has no JSON form.
     pub fn json(value: &impl serde::Serialize) -> Result<Self> {
         let failed = |_| Error::invalid_argument("the result cannot be written as JSON");
         serde_json::to_string(value).map(Self::from).map_err(failed)
     }
 
     /// The same value with nothing borrowed or unwritten, so that it can go to another thread.
+    ///
+    /// # Errors
+    ///
+    /// `LIMIT_EXCEEDED` if memory runs out, or the error of a [`Writer`].
     pub fn into_owned(self) -> Result<Value<'static>> {
         Ok(match self {
             Self::Null => Value::Null,
@@ -90,7 +98,11 @@ impl<'a> Value<'a> {
         })
     }
 
-    /// A copy of `bytes`, or an error where `to_vec` would abort.
+    /// A copy of `bytes`.
+    ///
+    /// # Errors
+    ///
+    /// `LIMIT_EXCEEDED` if memory runs out, where `to_vec` would abort the process.
     pub fn copy_of(bytes: &[u8]) -> Result<Self> {
         let mut copy = Vec::new();
         buffer::extend(&mut copy, bytes)?;
