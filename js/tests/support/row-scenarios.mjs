@@ -191,6 +191,14 @@ export const scenarios = {
     );
   },
 
+  async "a query with a format of its own is explained"({ client }) {
+    for (const name of ["JSONEachRow", "Null", "RowBinary"]) {
+      const sql = `SELECT toUInt16(0) FORMAT ${name}`;
+      await assert.rejects(client.queryRows(sql), { code: "INVALID_ARGUMENT" });
+      await assert.rejects(client.streamRows(sql).next(), { code: "INVALID_ARGUMENT" });
+    }
+  },
+
   async "a query that fails after rows throws"({ client }) {
     const sql = "SELECT hex(randomString(500)), throwIf(number = 7000) FROM numbers(8000)";
     const settings = { max_block_size: 500 };

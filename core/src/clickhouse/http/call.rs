@@ -117,7 +117,9 @@ impl Call {
                 if matches!(purpose, Purpose::Statement(_)) {
                     self.server_timezone.clone_from(&head.timezone);
                 }
-                let reply = ReplyDecoder::new(head, self.expected(&purpose))?;
+                let refusal = self.other_format(&head, &purpose);
+                let mut reply = ReplyDecoder::new(head, self.expected(&purpose))?;
+                reply.outcome = refusal.map(Err);
                 State::Receiving(purpose, Box::new(reply))
             }
             (State::AwaitingHead(purpose), Input::Failed { how, cause }) => {
@@ -189,6 +191,22 @@ impl Call {
                 || self.statement.may_ask_for_errors_as_rows,
             max_output: self.endpoint.0.max_output,
         }
+    }
+
+    /// Refuses a result that should be Native and is not. Its bytes would not always tell: `FORMAT
+    /// Null`, and zeros in RowBinary, read as a result without rows.
+    fn other_format(&self, head: &Head, purpose: &Purpose) -> Option<Failure> {
+        let needs_native = self.statement.needs_native && matches!(purpose, Purpose::Statement(_));
+        let format = head.format.as_ref().filter(|_| needs_native && head.announces_result())?;
+        (!format.eq_ignore_ascii_case("Native")).then(|| Failure {
+            error: Error::invalid_argument(format_args!(
+                "rows are read as Native: remove FORMAT {} from the query",
+                excerpt(format.as_bytes())
+            )),
+            is_retryable: false,
+            // A read may still be running, and is then stopped.
+            is_ambiguous: !self.writes,
+        })
     }
 
     fn receive_body(&mut self, input: Input<'_>) -> Result<()> {

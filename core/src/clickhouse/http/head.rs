@@ -18,6 +18,8 @@ pub(super) struct Head {
     pub unknown_encoding: Option<String>,
     pub names_clickhouse: bool,
     pub is_html: bool,
+    /// The name of the result's format.
+    pub format: Option<String>,
     /// Whether the type rules out tab-separated values.
     pub is_other_than_tsv: bool,
     /// Whether the format is known to be one that cannot hold an exception. The Content-Type does
@@ -49,6 +51,7 @@ impl Head {
                 "x-clickhouse-exception-code" => head.exception_code = number.filter(|&n| n != 0),
                 "x-clickhouse-exception-tag" if !value.is_empty() => head.tag = Some(value.into()),
                 "x-clickhouse-format" => {
+                    head.format = Some(value.into());
                     head.has_progress_lines = lowercase.ends_with("withprogress");
                     head.is_other_than_json_or_xml =
                         !lowercase.contains("json") && !lowercase.contains("xml");

@@ -28,6 +28,8 @@ pub(super) struct Prepared {
     pub is_query_id_random: bool,
     /// Whether the user has set something that may turn [`ERRORS_AS_ROWS`] on.
     pub may_ask_for_errors_as_rows: bool,
+    /// Whether the call asks for a revision of Native, as a read of rows does.
+    pub needs_native: bool,
     settings: Settings,
     body: Option<Vec<u8>>,
     content_type: Option<String>,
@@ -58,7 +60,10 @@ impl Prepared {
         settings.set("query_id", &query_id);
         let may_ask_for_errors_as_rows = settings.get(ERRORS_AS_ROWS).is_some()
             || [ERRORS_AS_ROWS, "compatibility"].iter().any(|name| sql.contains(name));
+        let own = |name| statement.settings.iter().rfind(|it| it.0 == name).map(|it| it.1.as_str());
         Ok(Self {
+            needs_native: own("default_format") == Some("Native")
+                && own("client_protocol_version").is_some(),
             query_id,
             is_query_id_random,
             may_ask_for_errors_as_rows,

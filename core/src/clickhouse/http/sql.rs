@@ -23,7 +23,9 @@ pub(super) fn trim_for_insert(sql: &str) -> &str {
 
 /// Whether a comment follows `FORMAT name`, where the server would store it as a row.
 pub(super) fn has_comment_after_format(sql: &str) -> bool {
-    let mut words = sql.split_ascii_whitespace();
+    // A quoted name in the list of columns may hold any text.
+    let after_columns = sql.rsplit_once("`)").map_or(sql, |(_, rest)| rest);
+    let mut words = after_columns.split_ascii_whitespace();
     while words.any(|word| word.rsplit(')').next().is_some_and(is_format)) {
         let after = words.clone().take(3).flat_map(|word| word.bytes().chain([b' ']));
         let after_name = after.skip_while(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
