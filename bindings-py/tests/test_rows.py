@@ -94,6 +94,7 @@ def test_every_kind_of_row_is_matched_by_name_if_it_has_names():
         collections.OrderedDict(page="/", id=1),
         types.MappingProxyType({"page": "/", "id": 1}),
         pd.Series({"page": "/", "id": 1}),
+        np.array([("/", 1)], dtype=[("page", "U1"), ("id", "u1")])[0],
         database.execute("SELECT '/' AS page, 1 AS id").fetchone(),
     ]
     data = encode_rows("id UInt8, page String", iter(rows))
@@ -156,6 +157,15 @@ NOON = datetime(2024, 7, 1, 12, tzinfo=UTC)
         ("DateTime64(3)", pd.Timestamp(NOON), NOON),
         ("DateTime64(3)", np.datetime64("2024-07-01T12:00:00.000000000"), NOON),
         ("Date", datetime(2024, 7, 1, tzinfo=timezone(timedelta(hours=9))), date(2024, 7, 1)),
+        ("Nullable(Int8)", pd.NA, None),
+        ("Nullable(DateTime)", pd.NaT, None),
+        (
+            "Array(Nullable(Date))",
+            np.array(["NaT", "1970-01-02"], "M8[D]"),
+            [None, date(1970, 1, 2)],
+        ),
+        ("Time", np.timedelta64(2, "m"), timedelta(minutes=2)),
+        ("JSON(a String)", {"a": 5}, {"a": 5}),
         ("Time", time(1, 2, 3), timedelta(seconds=3723)),
         ("Variant(Int8, Int16, String)", 300, 300),
         ("Dynamic", {"a": [2**70, 1.5, None]}, {"a": [2**70, 1.5, None]}),
@@ -195,6 +205,10 @@ def test_values_that_only_python_has_are_refused():
         ("JSON", {"a": loop}),
         ("JSON", {"a": float("nan")}),
         ("JSON", "{"),
+        ("JSON(a UInt8)", {"a": None}),
+        ("JSON(a.b.c UInt8)", {"a.b": {"c": 300}}),
+        ("Decimal(38, 0)", 2.0**53),
+        ("Time64(3)", np.timedelta64(2**62, "s")),
         ("Variant(Int8)", Typed("Int16", 1)),
     ]:
         assert refusal(f"v {type_name}", [(value,)]).column == "v"

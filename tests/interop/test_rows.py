@@ -182,10 +182,29 @@ def test_a_table_altered_after_the_look_gives_an_error(client, table, change):
     assert client.query_rows(f"SELECT * FROM {name}") == []
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "value", "stored"),
+    [
+        ("Decimal(9, 2)", "Decimal(4, 2)", "1234567.89", b"1234567.89\n"),
+        ("UInt8", "Bool", 7, b"true\n"),
+        ("Tuple(a Int8, b Int8)", "Tuple(b Int8, a Int8)", {"a": 1, "b": 2}, b"(1,2)\n"),
+    ],
+)
+def test_the_changes_of_type_that_the_server_misses(client, table, before, after, value, stored):
+    name = table(f"v {before}", "MergeTree ORDER BY ()")
+
+    def rows():
+        client.query(f"ALTER TABLE {name} MODIFY COLUMN v {after}")
+        yield (value,)
+
+    client.insert_rows(name, rows())
+    assert content(client, name) == stored
+
+
 def test_odd_names_stay_names(client, table):
-    columns = "`x\\`) y` UInt8, `__proto__` String, `{p:é}` Int8"
+    columns = "`x\\`) y` UInt8, `__proto__` String, `{p:é} format x --` Int8"
     client.query(f"CREATE TABLE rows.`a.b\\`'; --` ({columns}) ENGINE Log")
-    row = {"x`) y": 1, "__proto__": "data", "{p:é}": -1}
+    row = {"x`) y": 1, "__proto__": "data", "{p:é} format x --": -1}
     for name in ("rows.a.b`'; --", 'rows."a.b`\'; --"'):
         client.insert_rows(name, [row])
     assert client.query_rows("SELECT * FROM rows.`a.b\\`'; --`") == [row, row]
@@ -212,9 +231,24 @@ def test_reads_work_under_every_profile(clickhouse_url, clickhouse_user):
     assert list(client.stream_rows(sql, params={"n": 7})) == [row]
 
 
-def test_a_query_with_a_format_of_its_own_is_explained(client):
-    with pytest.raises(tightwire.DataError, match="remove FORMAT JSONEachRow"):
-        client.query_rows("SELECT 1 FORMAT JSONEachRow")
+# The bytes of the last two would read as a result without rows.
+@pytest.mark.parametrize("name", ["JSONEachRow", "Null", "RowBinary"])
+def test_a_query_with_a_format_of_its_own_is_explained(client, name):
+    for read in (client.query_rows, client.stream_rows):
+        with pytest.raises(tightwire.DataError, match=f"remove FORMAT {name}"):
+            list(read(f"SELECT toUInt16(0) FORMAT {name} -- A comment."))
+    assert client.query_rows("SELECT 1 AS format ORDER BY format DESC") == [{"format": 1}]
+
+
+def test_columns_of_one_name_need_tuples(client):
+    with pytest.raises(tightwire.DataError, match="same name"):
+        client.query_rows("SELECT 1 AS a, a")
+    assert client.query_rows("SELECT 1 AS a, a", tuples=True) == [(1, 1)]
+
+
+def test_totals_and_extremes_are_not_rows(client):
+    sql = "SELECT number % 2 AS k, count() FROM numbers(4) GROUP BY k WITH TOTALS ORDER BY k"
+    assert client.query_rows(sql, tuples=True, settings={"extremes": 1}) == [(0, 2), (1, 2)]
 
 
 def test_a_stream_that_fails_midway_raises_after_true_rows(client):

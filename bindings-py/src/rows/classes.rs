@@ -34,10 +34,11 @@ pub struct Classes {
     #[pyo3(attribute("NAIVE_EPOCH"))]
     pub naive_epoch: Py<PyAny>,
     pub field_names: Py<PyAny>,
-    pub json_path: Py<PyAny>,
+    is_missing: Py<PyAny>,
     pub json_text: Py<PyAny>,
     pub simplified: Py<PyAny>,
     pub to_utc: Py<PyAny>,
+    pub values_at: Py<PyAny>,
     pub zone_named: Py<PyAny>,
 }
 
@@ -70,6 +71,11 @@ impl Classes {
         ];
         let library = library.into_iter().map(|(class, kind)| (is_exactly(value, class), kind));
         built_in.into_iter().chain(library).find(|(is_it, _)| *is_it).map(|(_, kind)| kind)
+    }
+
+    /// Whether the value is what numpy or pandas has in place of None.
+    pub fn is_missing(&self, value: &Bound<'_, PyAny>) -> PyResult<bool> {
+        self.is_missing.bind(value.py()).call1((value,))?.is_truthy()
     }
 
     /// The same value in one of the classes that have a kind, such as a `dict` for a dataclass.

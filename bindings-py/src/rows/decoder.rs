@@ -1,6 +1,9 @@
 //! Native blocks into Python's rows.
 
+use std::collections::HashSet;
+
 use pyo3::prelude::*;
+use tightwire::Error;
 use tightwire::clickhouse::rows::{Block, NativeReader};
 
 use super::classes::Classes;
@@ -66,6 +69,11 @@ impl Decoder {
     fn next_part<'py>(&mut self, py: Python<'py>) -> Outcome<Bound<'py, PyAny>> {
         let readers = Readers { py, classes: Classes::get(py)?, exact: self.exact };
         let Block { fields, columns, rows } = &self.block;
+        let distinct: HashSet<_> = fields.iter().map(|field| &field.name).collect();
+        if !self.tuples && distinct.len() < fields.len() {
+            let message = "two columns have the same name: rename one, or pass tuples=True";
+            return Err(Error::invalid_argument(message).into());
+        }
         let cells = fields.iter().zip(columns).map(|(field, column)| readers.of(&field.ty, column));
         let names = (!self.tuples).then(|| fields.iter().map(|field| &field.name));
         let read_row = readers.record(names, cells.collect::<Outcome<_>>()?);

@@ -58,7 +58,15 @@ impl ValueWriter {
             _ if value.is_none() && ty.takes_null() => Ok(column.push_default(ty)?),
             (Type::Nullable(inner), Column::Nullable { nulls, values }) => {
                 nulls.push(0);
-                self.push(inner, values, value)
+                self.push(inner, values, value).or_else(|fault| {
+                    if !self.scalars.classes.is_missing(value)? {
+                        return Err(fault);
+                    }
+                    nulls.pop();
+                    values.truncate(nulls.len());
+                    nulls.push(1);
+                    Ok(values.push_default(inner)?)
+                })
             }
             (Type::Array(item), Column::Array { offsets, items }) => {
                 if let Ok(list) = value.cast_exact::<PyList>() {
@@ -290,10 +298,13 @@ impl ValueWriter {
                 _ => error.into(),
             })?;
         for (path, path_type) in &json.typed_paths {
-            let found = classes.json_path.bind(py).call1((converted.get_item(1)?, path))?;
-            // The server also puts a number or an object into a String, as its text.
-            if !found.is_none() && path_type.scalar() != Some(&Scalar::String) {
-                self.push(path_type, &mut Column::new(path_type), &found)?;
+            let values = classes.values_at.bind(py).call1((converted.get_item(1)?, path))?;
+            for found in values.try_iter()? {
+                let found = found?;
+                // The server also puts a number or an object into a String, as its text.
+                if found.is_none() || path_type.scalar() != Some(&Scalar::String) {
+                    self.push(path_type, &mut Column::new(path_type), &found)?;
+                }
             }
         }
         self.scalars.push(&Scalar::String, &converted.get_item(0)?, bytes)?;

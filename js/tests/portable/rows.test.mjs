@@ -156,6 +156,40 @@ test("rows: a Variant tries its members, and Typed picks one", () => {
   assert.throws(() => encode(type, [true]), invalidRow(0, "v"));
 });
 
+test("rows: an unsafe integer is refused by a Decimal too", () => {
+  assert.throws(() => encode("Decimal(38, 0)", [2 ** 53]), invalidRow(0, "v"));
+  assertSame(roundTrip("Decimal(38, 1)", [2 ** 53 - 1, 0.5]), ["9007199254740991.0", "0.5"]);
+});
+
+test("rows: every float type takes NaN and the infinities", () => {
+  const values = [NaN, Infinity, -Infinity];
+  for (const type of ["BFloat16", "Float32", "Float64"])
+    assertSame(roundTrip(type, values), values);
+});
+
+test("rows: JSON checks a long integer by its digits, and sends an unsafe one as a float", () => {
+  const largest = '{"a":9223372036854775807,"b":"1234567890123456"}';
+  assertSame(roundTrip("JSON(a Int64)", [largest]), [largest]);
+  assert.throws(() => encode("JSON(a Int64)", [largest.replace("807", "808")]), invalidRow(0, "v"));
+  assertSame(roundTrip("JSON", [{ a: 2 ** 60 }]), ['{"a":1.152921504606847e+18}']);
+});
+
+test("rows: a Tuple takes getters, and JSON takes what toJSON gives", () => {
+  class Price {
+    #cents = 150;
+    get cents() {
+      return this.#cents;
+    }
+    toJSON() {
+      return "1.50";
+    }
+  }
+  assertSame(roundTrip("Tuple(cents UInt8)", [new Price()]), [{ cents: 150 }]);
+  const object = { a: new Price(), b: [new Price()], c: 5 };
+  assertSame(roundTrip("JSON(a Decimal(9, 2), c String)", [object]), [JSON.stringify(object)]);
+  assert.throws(() => encode("JSON(c String)", [{ c: null }]), invalidRow(0, "v"));
+});
+
 test("rows: a value that contains itself is refused", () => {
   const loop = { items: [] };
   loop.items.push(loop);

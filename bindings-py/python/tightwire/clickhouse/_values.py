@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import json
+import sys
 import zoneinfo
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
@@ -63,6 +64,14 @@ def field_names(value: Any) -> Sequence[str] | None:
     return None
 
 
+def is_missing(value: Any) -> bool:
+    """Whether `value` is pandas' NA, or the NaT of pandas or numpy."""
+    if (pandas := sys.modules.get("pandas")) and (value is pandas.NA or value is pandas.NaT):
+        return True
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    return kind in ("M", "m") and str(value) == "NaT"
+
+
 def simplified(value: Any, by_name: bool) -> Any:
     """`value` in one of the classes that a read gives, or None if it has no such form.
 
@@ -77,6 +86,8 @@ def simplified(value: Any, by_name: bool) -> Any:
         return {name: getattr(value, name) for name in names}
     if by_name and hasattr(value, "keys"):  # Such as a row of pandas or sqlite3.
         return dict(value)
+    if by_name and (names := getattr(getattr(value, "dtype", None), "names", None)):
+        return {name: value[name] for name in names}  # A record of numpy.
     for accepted, convert in _CONVERSIONS:
         if isinstance(value, accepted):
             return convert(value)
@@ -118,10 +129,12 @@ def _simplified_numpy(value: Any) -> Any:
     # For a time in nanoseconds, `tolist` would give a bare count of them.
     match getattr(value.dtype, "kind", None), getattr(value, "ndim", 0):
         case "M", 0:
-            return str(value)
+            return None if is_missing(value) else str(value)
         case "m", 0:
-            nanoseconds = value.astype("timedelta64[ns]").tolist()
-            return None if nanoseconds is None else _duration_text(timedelta(), nanoseconds)
+            # numpy wraps a duration that nanoseconds cannot hold. NaT equals nothing.
+            nanoseconds = value.astype("timedelta64[ns]")
+            is_same = nanoseconds.astype(value.dtype) == value
+            return _duration_text(timedelta(), nanoseconds.tolist()) if is_same else None
         case "M" | "m", _:
             return list(value)
     return value.tolist() if hasattr(value, "tolist") else None
@@ -172,11 +185,14 @@ def json_text(value: Any) -> tuple[str, Any]:
     return (value if isinstance(value, str) else _encode_json(members)), members
 
 
-def json_path(members: Any, path: str) -> Any:
-    """The value at a dotted path, or None."""
-    while isinstance(members, Mapping) and path:
-        if path in members:
-            return members[path]
-        parent, _, path = path.partition(".")
-        members = members.get(parent)
-    return None
+def values_at(members: Any, path: str) -> list[Any]:
+    """The values at a dotted path of a JSON object, whose own keys may have dots too."""
+    if not isinstance(members, Mapping):
+        members = simplified(members, True)
+    if not isinstance(members, Mapping):
+        return []
+    found = [members[path]] if path in members else []
+    for at, character in enumerate(path):
+        if character == "." and path[:at] in members:
+            found += values_at(members[path[:at]], path[at + 1 :])
+    return found

@@ -136,14 +136,15 @@ impl Scalar {
             Self::Float32 => out.extend_from_slice(&single.to_le_bytes()),
             // The server cuts the lower half off, and does not round.
             Self::BFloat16 => out.extend_from_slice(&single.to_le_bytes()[2..]),
-            Self::Decimal { .. } | Self::DateTime64 { .. } if value.is_finite() => {
-                return self.push_number(&value.to_string(), out);
-            }
-            _ if whole as f64 != value => return Err(misfit(value, self)),
+            _ if !value.is_finite() => return Err(misfit(value, self)),
             _ if whole.unsigned_abs() > MAX_SAFE_INTEGER => {
                 let found = format_args!("the float {value:e}, which may have lost digits");
                 return Err(misfit(found, self));
             }
+            Self::Decimal { .. } | Self::DateTime64 { .. } => {
+                return self.push_number(&value.to_string(), out);
+            }
+            _ if whole as f64 != value => return Err(misfit(value, self)),
             _ => return self.push_int(whole, out),
         }
         Ok(())

@@ -95,7 +95,9 @@ export function tupleWriter(
     const unknown = Object.keys(object).find((key) => !names.includes(key));
     if (unknown !== undefined) throw context.misfit(`the key ${JSON.stringify(unknown)}`, type);
     names.forEach((name, index) => {
-      const value = Object.hasOwn(object, name) ? object[name] : undefined;
+      // A class may have an element as a getter, but what every object inherits is none.
+      const isGiven = Object.hasOwn(object, name) || !(name in Object.prototype);
+      const value = isGiven ? object[name] : undefined;
       if (value === undefined) elements[index]!.pushDefault();
       else elements[index]!.push(value);
     });

@@ -8,6 +8,7 @@ import { type Context, describe, isBytes, isDate, isList, isMap, isRecord } from
 import { MAX_DEPTH } from "./variants.js";
 
 const MIDNIGHT = "T00:00:00.000Z";
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|[-\d][\d.eE+-]*/g;
 
 export function jsonTextWriter(
   type: TypeTree & { kind: "json" },
@@ -27,7 +28,8 @@ export function jsonTextWriter(
     if (typeof value === "boolean" || typeof value === "bigint") return String(value);
     if (typeof value === "number") {
       if (!Number.isFinite(value)) throw context.misfit(String(value), type);
-      return String(value);
+      // An unsafe integer may have lost digits, so the server must not take it for an exact one.
+      return Math.abs(value) > Number.MAX_SAFE_INTEGER ? value.toExponential() : String(value);
     }
     if (value instanceof Typed) throw context.misfit("a Typed inside a plain object", type);
     if (isDate(value) && !Number.isNaN(value.getTime())) {
@@ -44,6 +46,7 @@ export function jsonTextWriter(
       const itemPath = declared.has(path) ? path : `${path}[]`;
       return `[${Array.from(value, (item) => textOf(item, itemPath, depth + 1)).join()}]`;
     }
+    if (hasOwnForm(value)) return textOf(value.toJSON(), path, depth + 1);
     if (!isRecord(value) && !isMap(value)) throw context.misfit(describe(value), type);
     const members = [];
     for (const [name, member] of isMap(value) ? value : Object.entries(value)) {
@@ -57,34 +60,49 @@ export function jsonTextWriter(
   };
 
   const memberText = (value: unknown, path: string, depth: number): string => {
-    const check = checks.get(path);
-    check?.truncate(0);
-    check?.push(value);
-    return textOf(value, path, depth);
+    const member = hasOwnForm(value) ? value.toJSON() : value;
+    const pathType = declared.get(path);
+    // The server also puts a number or an object into a String, as its text.
+    if (pathType && (member === null || !isString(pathType))) {
+      const check = checks.get(path)!;
+      check.truncate(0);
+      check.push(member);
+    }
+    return textOf(member, path, depth);
   };
 
   return {
     ...texts,
     push(value) {
-      const object = typeof value === "string" ? parse(value) : value;
+      const given = hasOwnForm(value) ? value.toJSON() : value;
+      const object = typeof given === "string" ? parse(given) : given;
       if (!isRecord(object) && !isMap(object)) {
-        const found = object === value ? describe(value) : "a string that is not a JSON object";
+        const found = object === given ? describe(given) : "a string that is not a JSON object";
         throw context.misfit(found, type);
       }
       const text = textOf(object, "", 0);
       // A string goes as it is, since parsing it may have rounded its numbers.
-      texts.push(object === value ? text : value);
+      texts.push(object === given ? text : given);
     },
     pushDefault: () => texts.push("{}"),
   };
 }
 
+/** Whether a value has a `toJSON`, as the times and decimals of libraries do. */
+function hasOwnForm(value: unknown): value is { toJSON(): unknown } {
+  if (typeof value !== "object" || value === null || isDate(value) || isBytes(value)) return false;
+  return "toJSON" in value && typeof value.toJSON === "function";
+}
+
+function isString(type: TypeTree): boolean {
+  return type.kind === "nullable" ? isString(type.children[0]!) : type.kind === "string";
+}
+
+/** Gives long integers as strings, so that they are checked with all their digits. */
 function parse(text: string): unknown {
-  const isLarge = (value: unknown) => Number.isInteger(value) && !Number.isSafeInteger(value);
+  const quoteIfLong = (token: string) => (/^-?\d{16,}$/.test(token) ? `"${token}"` : token);
   try {
-    return JSON.parse(text, (_, value: unknown) =>
-      isLarge(value) ? BigInt(value as number) : value,
-    );
+    return JSON.parse(text.replace(STRING_OR_NUMBER, quoteIfLong));
   } catch {
     return undefined;
   }

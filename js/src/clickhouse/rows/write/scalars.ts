@@ -40,7 +40,8 @@ export function fixedWriter(type: FixedType, context: Context, isEager: boolean)
   const pushSlowly = (value: unknown, at: number) => {
     if (typeof value === "string") return pushText(value, at);
     // Text is the quicker way for these, and the only one for integers beyond 128 bits.
-    const isDecimal = family === "decimal" && Number.isFinite(value);
+    const isDecimal =
+      family === "decimal" && typeof value === "number" && Number.isSafeInteger(Math.trunc(value));
     if (
       isDecimal ||
       (typeof value === "bigint" &&
@@ -49,7 +50,7 @@ export function fixedWriter(type: FixedType, context: Context, isEager: boolean)
       return pushText(String(value), at);
     }
     const plain = isDate(value) ? value.getTime() : value;
-    if (plain !== value && Number.isNaN(plain)) throw context.misfit("an invalid Date", type);
+    if (isDate(value) && Number.isNaN(plain)) throw context.misfit("an invalid Date", type);
     if (!(
       typeof plain === "number" ||
       typeof plain === "bigint" ||
