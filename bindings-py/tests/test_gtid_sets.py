@@ -44,6 +44,7 @@ def test_containment(case):
     for x, y in ((a, b), (GtidSet(a), b), (a, GtidSet(b))):
         assert (y in x, y <= x, x >= y) == (case["contains"],) * 3
         assert (y < x, x > y) == (case["contains"] and x not in y,) * 2
+    assert (case["b"] in a, case["b"].encode() in a) == (case["contains"],) * 2
     assert (GtidSet(a) == GtidSet(b)) == case["equals"]
 
 

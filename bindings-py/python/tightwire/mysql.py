@@ -75,7 +75,7 @@ class Position(NamedTuple):
 
     def __contains__(self, item: object) -> bool:
         is_set_text = isinstance(item, str) and item not in _ENTRY_TYPES
-        if is_set_text or isinstance(item, Position | GtidSet):
+        if is_set_text or isinstance(item, Position | GtidSet | bytes | bytearray | memoryview):
             return item in GtidSet(self)
         return item in tuple(self)
 
