@@ -30,6 +30,10 @@ def batch(rows, columns=COLUMNS):
     return "".join("\t".join(row) + "\n" for row in [columns, *rows])
 
 
+def without_heading(rows):
+    return batch(rows).partition("\n")[2]
+
+
 def table(rows):
     widths = [max(map(len, column)) for column in zip(COLUMNS, *rows, strict=True)]
     rule = "+" + "+".join("-" * (width + 2) for width in widths) + "+"
@@ -133,6 +137,86 @@ def test_a_bad_row_is_reported_among_the_others(bad):
 
 def test_a_query_that_printed_nothing_does_not_pass():
     assert position("--all", "--against", SOURCE, input="")[:2] == (1, "")
+    assert position("--against", SOURCE, input="")[:2] == (1, "")
+
+
+@pytest.mark.parametrize("layout", [batch, table, vertical, without_heading])
+def test_streams_that_have_not_started_are_rows(layout):
+    output = layout([("1", "a", ""), ("2", "b", "")])
+    assert position("--all", input=output) == (0, "1\ta\t\n2\tb\t\n", "")
+
+
+@pytest.mark.parametrize("layout", [batch, table, vertical])
+@pytest.mark.parametrize("joint", [" ,", ",,", ",\u00a0", ";"])
+def test_no_entry_of_a_cell_is_lost(layout, joint):
+    output = layout([("1", "a", f"MySQL56/{U}:1-5{joint}{V}:1")])
+    for flags in (["--all"], []):
+        status, printed, complaint = position(*flags, "--against", SOURCE, input=output)
+        assert status == 1
+        assert ("expected a comma" if joint == ";" else f"errant=1 ({V}:1)") in printed + complaint
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        (batch([STREAMS[0], ("2", "users")]), "No position was found"),
+        (batch([STREAMS[0], ("2", "users", "current")]), "expected a flavour"),
+        (batch([STREAMS[0], ("2", "users", "x " + STREAMS[0][2])]), "expected a flavour"),
+        (batch(STREAMS[:1]) + "\n" + batch([("2", "users", "garbage")]), "expected a flavour"),
+        (batch(STREAMS[:1]) + "ERROR 2013 (HY000): Lost connection\n", "ERROR 2013"),
+        (table(STREAMS).partition("sers")[0], "No position was found"),
+        (table(STREAMS).partition("0," + V)[0], "ends inside this row"),
+        (vertical(STREAMS).partition("sers")[0], "ends before its position"),
+    ],
+)
+def test_a_row_that_was_not_compared_does_not_pass(output, cause):
+    status, printed, _ = position("--all", "--against", SOURCE, input=output)
+    assert status == 1
+    assert printed.startswith("\t".join(STREAMS[0])) and cause in printed.splitlines()[-1]
+
+
+def test_the_outputs_of_several_queries_may_be_joined():
+    warning = "mysql: [Warning] Using a password on the command line interface can be insecure.\n"
+    lines = "".join("\t".join(row) + "\n" for row in STREAMS) * 2
+    for output in (batch(STREAMS), warning + batch(STREAMS), table(STREAMS), vertical(STREAMS)):
+        assert position("--all", input=output * 2) == (0, lines, "")
+
+
+def test_an_empty_last_column_is_not_taken_for_the_position():
+    rows = [(*STREAMS[0], ""), (*STREAMS[2], "")]
+    for output in (batch(rows, (*COLUMNS, "")), without_heading(rows)):
+        assert position("--all", input=output)[1] == without_heading([STREAMS[0], STREAMS[2]])
+
+
+def test_only_pos_and_stop_pos_are_positions():
+    columns, message = ("id", "pos", "stop_pos", "message"), f"at MySQL56/{V}:1-9: failed"
+    output = batch([("1", "", STREAMS[0][2], message)], columns)
+    status, printed, _ = position("--all", "--json", "--against", SOURCE, input=output)
+    rows = list(map(json.loads, printed.splitlines()))
+    behind = [(row["column"], row["behind"]["count"]) for row in rows]
+    assert (status, behind) == (0, [("pos", "100"), ("stop_pos", "0")])
+
+
+def test_a_compressed_position_that_was_drawn_as_text_names_the_remedy():
+    drawn = "[   x\x9c\x15\x01\x02\x03 drawn"
+    printed = position("--all", input=table([STREAMS[0], ("2", "b", drawn)]))[1]
+    assert "Select HEX(column)" in printed.splitlines()[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        (f'[{{"keyspace":"a","shard":"-80","gtid":"MySQL56/{U}:1-5"}},{{"keysp', "TRUNCATED"),
+        (f'vgtid:{{shard_gtids:{{keyspace:"a" gtid:"MySQL56/{U}:1-5"}} shard_g', "TRUNCATED"),
+        (f"SET @@GLOBAL.GTID_PURGED='{U}:1-5' '0';", "CORRUPT"),
+        (table(STREAMS[:1]).partition("0 |")[0], "TRUNCATED"),
+    ],
+)
+def test_a_valid_part_does_not_pass_for_the_whole(text, code):
+    status, printed, complaint = position("--flavour", "MySQL56", input=text)
+    assert (status, printed) == (1, "") and code in complaint
+    inspected = cli("inspect", "--json", input=text.encode())
+    assert inspected.returncode == 1 and code in inspected.stdout.decode()
 
 
 def test_a_cell_cannot_steer_the_terminal_or_replace_a_key():

@@ -28,7 +28,7 @@ mod inspection;
 mod options;
 mod report;
 
-pub use input::{PastedValue, Spelling, read_paste, read_values};
+pub use input::{PastedValue, Spelling, read_paste, read_position_rows, read_values};
 pub use inspection::{Inspection, inspect};
 pub use options::{DEFAULT_MAX_NODES, MAX_INPUT, Options, RowOptions};
 pub use report::{

@@ -23,10 +23,15 @@ pub(crate) struct Dump {
     pub(crate) set: Range<usize>,
 }
 
-/// Returns `None` if no line starts with the statement. A row that quotes it does not count.
-pub(crate) fn find(dump: &[u8]) -> Option<Result<Dump>> {
+/// Each statement that starts a line. A row that quotes one does not count.
+pub(crate) fn statements(dump: &[u8]) -> impl Iterator<Item = Result<Dump>> {
     let line_starts = core::iter::once(0).chain(memchr::memchr_iter(b'\n', dump).map(|at| at + 1));
-    let mut statements = line_starts.filter_map(|at| Statement { dump, at }.read());
+    line_starts.filter_map(move |at| Statement { dump, at }.read())
+}
+
+/// The set on which all statements agree, or `None` if there is no statement.
+pub(crate) fn find(dump: &[u8]) -> Option<Result<Dump>> {
+    let mut statements = statements(dump);
     Some(statements.next()?.and_then(|first| {
         for other in statements {
             let set = other?.set;

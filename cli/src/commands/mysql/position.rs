@@ -51,6 +51,10 @@ pub fn run(args: &Args) -> Result {
             output,
         );
     }
+    // A query that failed prints nothing, while one that found the empty position prints a line.
+    if input.is_empty() && against.is_some() {
+        return Err(Failure::BadData("expected a position to compare, found empty input".into()));
+    }
     let position = decode_paste(&input, *spelling, read).map_err(|it| suggest_all(it, &input))?;
     if args.compress || args.format.is_some() {
         return print_for_storing(&GtidSet::try_from(&position)?, args, output);

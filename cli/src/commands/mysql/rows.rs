@@ -1,9 +1,9 @@
 //! `--all`: a report for each row of a client's output, or for each shard of a VGTID.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use tightwire::inspect::{PastedValue, Spelling, read_values};
+use tightwire::inspect::{PastedValue, Spelling, read_position_rows, read_values};
 use tightwire::mysql::{self, GtidSet, Position};
 
 use super::report::Report;
@@ -21,7 +21,8 @@ pub struct Row {
 }
 
 pub fn has_several(input: &[u8]) -> bool {
-    as_vgtid(input).is_some() || read_values(input, None).len() > 1
+    let has_shards = |text| mysql::parse_vgtid(text).is_ok_and(|shards| !shards.is_empty());
+    as_vgtid(input).is_some_and(has_shards) || read_values(input, None).len() > 1
 }
 
 pub fn read(
@@ -37,9 +38,10 @@ pub fn read(
     if let Some(text) = as_vgtid(input) {
         return shards(text, against);
     }
-    let values = read_values(input, spelling);
+    let values = read_position_rows(input, spelling);
     // A query may select both `pos` and `stop_pos`. Then each line has to say which it shows.
-    let has_several_columns = values.iter().any(|value| value.column != values[0].column);
+    let columns = values.iter().map(|value| &value.column).filter(|name| !name.is_empty());
+    let has_several_columns = columns.collect::<BTreeSet<_>>().len() > 1;
     let row = |PastedValue { column, mut cells, bytes, .. }| {
         if has_several_columns {
             cells.push(("column".into(), column));

@@ -9,18 +9,27 @@ use alloc::format;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::label;
 use super::layout::{self, Cell, Row, Table};
 use super::paste::{self, Loss, Place, Reading, Spelling};
 use super::text::{is_data_like, is_furniture, lines};
 use super::value::{Input, MAX_VALUES, Value, too_many_values};
+use super::{enclosure, label, position_rows};
 use crate::inspect::formats::bytes::{find, head, is_binary, range_in};
+use crate::inspect::formats::position::Start;
 use crate::inspect::formats::{self, Grade};
 use crate::inspect::report::words::{self, Excerpt, Grouped};
 use crate::inspect::report::{Code, Finding, Unexamined};
 
 /// Leftover text longer than this gets a warning, even if nothing in it looks like a value.
 const MAX_QUIET_LEFTOVER: u64 = 1 << 10;
+
+/// What the caller knows about a text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Unknown,
+    /// It is a query's output with a position in each row, so a row without one is an error.
+    PositionRows,
+}
 
 /// The values of a text, which may be none.
 pub struct Pieces {
@@ -41,9 +50,9 @@ impl Pieces {
     }
 }
 
-pub fn cut(text: &[u8], wanted: Option<Spelling>) -> Pieces {
+pub fn cut(text: &[u8], wanted: Option<Spelling>, content: Content) -> Pieces {
     let (found, leftovers) = Default::default();
-    let mut cutter = Cutter { text, wanted, found, leftovers, stopped_at: None };
+    let mut cutter = Cutter { text, wanted, content, found, leftovers, stopped_at: None };
     cutter.cut(0..text.len(), if is_raw_value(text) { &[] } else { layout::LAYOUTS });
     cutter.finish()
 }
@@ -59,6 +68,7 @@ fn is_raw_value(text: &[u8]) -> bool {
 struct Cutter<'a> {
     text: &'a [u8],
     wanted: Option<Spelling>,
+    content: Content,
     found: Vec<Found>,
     leftovers: Vec<Range<usize>>,
     /// Where a search first ran out of the cells that it may try.
@@ -79,6 +89,13 @@ impl Found {
         let value = Value::new(Cow::Owned(bytes), spelling, fault);
         Self { start, grade: evidence.grade, value, context: start..start }
     }
+
+    /// Stands in for a row whose value is missing.
+    fn missing(start: usize, fault: Finding) -> Self {
+        let fault = fault.with_hint("Run the query again, and save its output unchanged.");
+        let value = Value::new(Cow::Borrowed(&[]), Spelling::Raw, Some(fault));
+        Self { start, grade: Grade::None, value, context: start..start }
+    }
 }
 
 /// A cell's column: the kind of its row, and its name or else its index.
@@ -97,7 +114,7 @@ impl Cutter<'_> {
         let Some((layout, others)) = layouts.split_first() else { return self.search(range) };
         let mut at = range.start;
         for table in layout(self.text, range.clone()) {
-            if self.take_table(&table) {
+            if self.take(&table) {
                 self.cut(at..table.range.start, others);
                 at = table.range.end;
             }
@@ -126,6 +143,53 @@ impl Cutter<'_> {
     }
 
     /// Takes the values of `table`, and says whether it had any.
+    fn take(&mut self, table: &Table) -> bool {
+        if self.content == Content::Unknown {
+            return self.take_table(table);
+        }
+        let names = position_rows::named_columns(self.text, table);
+        if !names.is_empty() {
+            self.take_positions(table, |row, index| names.contains(&*row.cells[index].name));
+        } else if !self.take_table(table) {
+            if !position_rows::has_only_empty_positions(self.text, table) {
+                return false;
+            }
+            self.take_positions(table, |row, index| index + 1 == row.cells.len());
+        }
+        true
+    }
+
+    /// Takes each cell that must hold a position, whatever it holds.
+    fn take_positions(&mut self, table: &Table, is_position: impl Fn(&Row, usize) -> bool) {
+        for row in &table.rows {
+            let read = |(index, cell): (usize, &Cell)| {
+                if is_position(row, index) { self.position(cell, table) } else { Vec::new() }
+            };
+            let readings: Vec<_> = row.cells.iter().enumerate().map(read).collect();
+            if readings.iter().all(Vec::is_empty) {
+                let start = row.cells.first().map_or(table.range.end, |cell| cell.range.start);
+                let message = format_args!("A row ends before its position.");
+                self.found
+                    .push(Found::missing(start, Finding::new(Code::Truncated, None, message)));
+            }
+            self.take_row(row, readings);
+        }
+    }
+
+    /// Reads all of `cell` as one value.
+    fn position(&self, cell: &Cell, table: &Table) -> Vec<Reading> {
+        if table.may_draw_binary && self.is_binary(cell) {
+            return self.drawn_binary(cell);
+        }
+        let text = &self.text[cell.range.clone()];
+        let spelling = self.wanted.unwrap_or(position_rows::likely_spelling(text, &cell.name));
+        let reading = position_rows::read_whole(text, &cell.name, self.wanted)
+            .or_else(|| self.unrecognised(cell, spelling))
+            .unwrap_or_else(|| Reading::unknown(text, text.to_vec(), Spelling::Raw, None));
+        Vec::from([reading])
+    }
+
+    /// Takes the values that a search of the cells finds, and says whether it found any.
     fn take_table(&mut self, table: &Table) -> bool {
         let cells = table.rows.iter().map(|row| row.cells.len()).sum();
         let search = |cell: &Cell| {
@@ -221,7 +285,33 @@ impl Cutter<'_> {
         })
     }
 
+    /// Gives the last clear position the fault of the text around the positions, if it has one.
+    fn check_enclosure(&mut self) {
+        let is_clear = |found: &&mut Found| {
+            found.value.spelling.keeps_text() && Start::of(&found.value.bytes).is_some()
+        };
+        if let Some(last) = self.found.iter_mut().filter(is_clear).max_by_key(|found| found.start)
+            && last.grade == Grade::Valid
+            && last.value.fault.is_none()
+        {
+            last.value.fault = enclosure::fault(self.text, last.start);
+        }
+    }
+
+    fn report_unread_rows(&mut self) {
+        for line in position_rows::unread_lines(self.text, &self.leftovers) {
+            let excerpt = Excerpt(line.trim_ascii());
+            let message = format_args!("No position was found in the line {excerpt}.");
+            let fault = Finding::new(Code::NotExamined, None, message);
+            self.found.push(Found::missing(range_in(self.text, line).start, fault));
+        }
+    }
+
     fn finish(mut self) -> Pieces {
+        self.check_enclosure();
+        if self.content == Content::PositionRows {
+            self.report_unread_rows();
+        }
         self.found.sort_by_key(|found| found.start);
         self.leftovers.sort_by_key(|range| range.start);
         let mut findings = Vec::new();

@@ -4,6 +4,7 @@ use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::cut::Content;
 use super::paste::{Loss, Spelling};
 use super::value::{Input, Value};
 use super::{capture, cut, text};
@@ -20,7 +21,7 @@ use crate::inspect::report::{Code, Finding};
 ///
 /// The paste has lost bytes, holds several values, or is not in the given spelling.
 pub fn read_paste(input: &[u8], spelling: Option<Spelling>) -> Result<Cow<'_, [u8]>, Finding> {
-    let mut values = read_text(input, spelling).values;
+    let mut values = read_text(input, spelling, Content::Unknown).values;
     let is_binary = |value: &Value<'_>| Start::of(&value.bytes).is_none();
     if let Some(column) = values.iter().find(|value| is_binary(value)).map(|it| it.column.clone()) {
         values.retain(|value| is_binary(value) || value.column == column);
@@ -57,7 +58,18 @@ pub struct PastedValue {
 /// row cannot hide. An empty cell or a `NULL` gives no bytes. An input in which nothing is
 /// recognised is one value. If there are too many values, the last is `LIMIT_EXCEEDED`.
 pub fn read_values(input: &[u8], spelling: Option<Spelling>) -> Vec<PastedValue> {
-    let Input { values, findings, .. } = read_text(input, spelling);
+    pasted_values(read_text(input, spelling, Content::Unknown))
+}
+
+/// Like [`read_values`], for the output of a query that has a Vitess position in each row.
+///
+/// If a column is named after `pos`, each of its cells is one value, and other cells are none. A
+/// row that has lost its position, and an error that the client printed, are values with a fault.
+pub fn read_position_rows(input: &[u8], spelling: Option<Spelling>) -> Vec<PastedValue> {
+    pasted_values(read_text(input, spelling, Content::PositionRows))
+}
+
+fn pasted_values(Input { values, findings, .. }: Input<'_>) -> Vec<PastedValue> {
     let errors = findings.into_iter().filter(Finding::is_error);
     let past_the_limit =
         errors.map(|error| Value::new(Cow::Borrowed(&[]), Spelling::Raw, Some(error)));
@@ -79,7 +91,7 @@ pub fn read(input: &[u8], wanted: Option<Spelling>, max_output: usize) -> Input<
     if let Some(captured) = captured {
         return captured;
     }
-    let found = read_text(input, wanted);
+    let found = read_text(input, wanted, Content::Unknown);
     // A capture may itself be pasted, as when Wireshark shows a stream as a hex dump.
     if let [Value { bytes, spelling, fault: None, .. }] = &found.values[..]
         && let Some(mut captured) = capture::read(bytes, max_output)
@@ -90,7 +102,7 @@ pub fn read(input: &[u8], wanted: Option<Spelling>, max_output: usize) -> Input<
     found
 }
 
-fn read_text(input: &[u8], wanted: Option<Spelling>) -> Input<'_> {
+fn read_text(input: &[u8], wanted: Option<Spelling>, content: Content) -> Input<'_> {
     // No spelling has the zero bytes of a block's sizes.
     if wanted == Some(Spelling::Raw) || wanted.is_none() && clickhouse::starts_like_block(input) {
         return Value::raw(Cow::Borrowed(input)).into();
@@ -110,11 +122,11 @@ fn read_text(input: &[u8], wanted: Option<Spelling>) -> Input<'_> {
         }
     }
 
-    let mut pieces = cut::cut(&text, wanted);
+    let mut pieces = cut::cut(&text, wanted, content);
     if !pieces.are_all_valid()
         && let Some(plain) = text::without_typography(&text)
     {
-        pieces = pieces.or_better(cut::cut(&plain, wanted));
+        pieces = pieces.or_better(cut::cut(&plain, wanted, content));
     }
     let mut found = pieces.input;
     if found.values.is_empty() {

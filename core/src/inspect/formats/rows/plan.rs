@@ -147,11 +147,7 @@ pub(super) fn guess(start: &[u8], structure: Option<&[Field]>) -> Option<&'stati
         [b'[', ..] => "JSONCompactEachRow",
         [b'(', ..] => "Values",
         _ if line.contains(&b',') && structure.is_none_or(|fields| fields.len() > 1) => {
-            if has_names(b',') {
-                "CSVWithNames"
-            } else {
-                "CSV"
-            }
+            if has_names(b',') { "CSVWithNames" } else { "CSV" }
         }
         _ if structure.is_some() => {
             if has_names(b'\t') {

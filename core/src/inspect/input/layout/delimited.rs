@@ -131,7 +131,9 @@ impl OpenTable<'_> {
             };
             names.iter().zip(cells).map(cell).collect::<Vec<_>>().into()
         };
-        Some(Table::new(self.range?, self.rows[has_heading.into()..].iter().map(row).collect()))
+        // The outputs of one query on several shards, put together, repeat the heading.
+        let rows = self.rows.iter().filter(|cells| !has_heading || *cells != first);
+        Some(Table::new(self.range?, rows.map(row).collect()))
     }
 }
 

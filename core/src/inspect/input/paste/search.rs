@@ -150,18 +150,22 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// A set that starts a cell or a single line owns the rest of it, so that junk there is a fault.
+    ///
+    /// Bare sets after it are its own later entries, which that junk has cut off.
     fn widen_lone_set(&self, cells: &mut Cells<'a>) {
         let whole = cells::unquoted(self.text.trim_ascii());
         let widened = cells.cell(whole);
-        if let [set] = &mut cells.list[..]
+        let is_cell = matches!(self.place, Place::Cell { .. });
+        if let [set, later @ ..] = &cells.list[..]
+            && later.iter().all(|it| Start::of(&it.text) == Some(Start::Uuid))
             && set.range.start == widened.range.start
             && self
                 .text
                 .get(set.range.end..widened.range.end)
-                .is_some_and(|rest| !rest.contains(&b'\n'))
+                .is_some_and(|rest| is_cell && !later.is_empty() || !rest.contains(&b'\n'))
             && Start::of(whole) != Some(Start::Triple)
         {
-            *set = widened;
+            cells.list = Vec::from([widened]);
         }
     }
 
