@@ -14,6 +14,7 @@ import type { Arguments } from "../operations/plain.js";
 import { compressBody } from "./client/body.js";
 import { Call } from "./client/call.js";
 import { flattenHeaders, flattenSettings } from "./client/pairs.js";
+import { discard } from "./client/source.js";
 import { Transport } from "./client/transport.js";
 import type {
   Body,
@@ -92,7 +93,9 @@ export class Client {
     this.url = address;
     const connections = host?.connect(proxy) ?? connectionsOf(callable("fetch", options.fetch));
     const onRetry = callable("onRetry", options.onRetry);
-    this.#transport = new Transport(endpoint, connections, timeout, onRetry);
+    const namesQueryId =
+      options.settings?.query_id !== undefined || /[?&]query_id=/.test(String(options.url));
+    this.#transport = new Transport(endpoint, connections, timeout, onRetry, namesQueryId);
   }
 
   /**
@@ -143,6 +146,7 @@ export class Client {
       options.signal,
     );
     const { body, rawBytes } = await compressing.catch(async (error: unknown) => {
+      discard(data);
       await call.close();
       throw error;
     });

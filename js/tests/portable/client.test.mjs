@@ -243,3 +243,25 @@ test("a stream reads only so far ahead", async () => {
   await rows.return();
   assert.ok(pulled <= 16, `read ${pulled} MiB`);
 });
+
+for (const [settings, expected] of [
+  [{}, 2],
+  [{ query_id: "search" }, 1],
+]) {
+  test(`a query that is aborted on its way gets ${expected} KILL QUERY`, async () => {
+    const controller = new AbortController();
+    let kills = 0;
+    const fetch = async (_, { body }) => {
+      const sql = decoder.decode(body);
+      if (sql === "SELECT version()") return new Response("26.11.1\n");
+      if (sql.startsWith("KILL QUERY")) kills++;
+      else controller.abort();
+      return new Response("");
+    };
+    const client = new clickhouse.Client({ url, fetch, settings });
+    const { signal } = controller;
+    await assert.rejects(client.query("SELECT 1", { signal }), { name: "AbortError" });
+    await client.close();
+    assert.equal(kills, expected);
+  });
+}

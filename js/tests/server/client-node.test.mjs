@@ -86,6 +86,14 @@ test("a read stream of a .gz file is read through gzip, to its last member", asy
   assert.equal((await client.insert(INSERT, createReadStream(path))).writtenRows, 3);
 });
 
+test("a stream that an insert refuses is closed, and its error ends nothing", async () => {
+  const client = new clickhouse.Client({ url });
+  const missing = createReadStream("no-such-rows.csv.zst");
+  const closed = new Promise((resolve) => missing.on("close", resolve));
+  await assert.rejects(client.insert(INSERT, missing), { code: "INVALID_ARGUMENT" });
+  await closed;
+});
+
 test("a reply that came while the loop was blocked is no timeout", async () => {
   const client = new clickhouse.Client({ url, timeout: 1000, retries: 0 });
   await client.query("SELECT 1");

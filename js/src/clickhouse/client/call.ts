@@ -26,6 +26,7 @@ export class Call {
   readonly #transport: Transport;
   readonly #state: State<"http.Call">;
   readonly #signal: AbortSignal | undefined;
+  readonly #namesQueryId: boolean;
   #exchange: Exchange | undefined;
   /** The host's own error, if the network broke the current attempt. */
   #broken: { cause: unknown } | undefined;
@@ -36,6 +37,7 @@ export class Call {
     if (typeof sql !== "string") throw wrongType("the query", "a string", sql);
     this.#transport = transport;
     this.#signal = options.signal;
+    this.#namesQueryId = transport.namesQueryId || options.settings?.query_id !== undefined;
     this.#state = new State("http.Call", {
       ...toOptions({ dedupToken: options.dedupToken }, ["dedupToken"]),
       state: transport.endpoint.handle,
@@ -75,7 +77,10 @@ export class Call {
     this.#exchange?.close();
     const kill = this.#state.call("cancel");
     this.#state.free();
-    if (kill) await this.#transport.sendAndForget(kill);
+    // The KILL can overtake a query that has only just been sent, and is then needed once more.
+    // By that time, an id of the user's may belong to their next query.
+    const repeatAfter = this.#namesQueryId ? 0 : (this.#exchange?.timeToArrive ?? 0);
+    if (kill) await this.#transport.sendAndForget(kill, repeatAfter);
   }
 
   async *#run(blocks?: Body): AsyncGenerator<Bytes, Summary> {

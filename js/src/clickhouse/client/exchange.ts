@@ -13,7 +13,11 @@ export type Arrival =
   | { type: "end" }
   | ({ type: "failure" } & Interruption);
 
+/** The most milliseconds that a server is expected to need to take in a request. */
+const ARRIVAL_TIME = 500;
+
 export class Exchange {
+  readonly #arrivesBy = performance.now() + ARRIVAL_TIME;
   readonly #connection = new AbortController();
   readonly #timeout: number;
   readonly #send: () => ReturnType<Fetch>;
@@ -41,6 +45,11 @@ export class Exchange {
     } catch (error) {
       return { type: "failure", ...interruptionOf(error, this.#connection.signal.reason) };
     }
+  }
+
+  /** For how many more milliseconds the request may be on its way to the server. */
+  get timeToArrive(): number {
+    return this.#chunks ? 0 : Math.max(this.#arrivesBy - performance.now(), 0);
   }
 
   /** Drops the connection, unless its reply was read to the end. */

@@ -55,6 +55,17 @@ export async function* readInBatches(
   }
 }
 
+/** A Node stream that nobody reads would keep its file open, and its error would end the process. */
+export function discard(data: unknown): void {
+  const stream = Object(data) as {
+    on?: (event: "error", listener: () => void) => unknown;
+    destroy?: () => unknown;
+  };
+  if (typeof stream.on !== "function" || typeof stream.destroy !== "function") return;
+  stream.on("error", () => undefined);
+  stream.destroy();
+}
+
 /** Gathers chunks in order: first copied bytes, then text, then one chunk that is not copied. */
 class Batch {
   #buffer: Uint8Array | undefined;

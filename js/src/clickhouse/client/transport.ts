@@ -4,12 +4,15 @@ import type { State } from "../../backend.js";
 import type { HttpRequest } from "../../operations/http.js";
 import { Exchange } from "./exchange.js";
 import type { Body, ClientOptions, Connections } from "./types.js";
+import { sleep } from "./waiting.js";
 
 const NO_BLOCKS = new Uint8Array();
 
 export class Transport {
   readonly endpoint: State<"http.Endpoint">;
   readonly onRetry: ClientOptions["onRetry"];
+  /** Whether the client's own settings fix the query id. */
+  readonly namesQueryId: boolean;
   readonly #connections: Connections;
   readonly #timeout: number;
   readonly #unanswered = new Set<Promise<void>>();
@@ -19,7 +22,9 @@ export class Transport {
     connections: Connections,
     timeout: number,
     onRetry: ClientOptions["onRetry"],
+    namesQueryId: boolean,
   ) {
+    this.namesQueryId = namesQueryId;
     this.endpoint = endpoint;
     this.onRetry = onRetry;
     this.#connections = connections;
@@ -35,9 +40,16 @@ export class Transport {
     return new Exchange(this.#connections.fetch, this.#timeout, request, blocks);
   }
 
-  /** Sends a request whose reply does not matter. The promise never rejects. */
-  sendAndForget(request: HttpRequest): Promise<void> {
-    const sending = discardReply(this.exchange(request));
+  /**
+   * Sends a request whose reply does not matter, and again after `repeatAfter` milliseconds unless
+   * that is 0. The promise never rejects.
+   */
+  sendAndForget(request: HttpRequest, repeatAfter: number): Promise<void> {
+    const sending = discardReply(this.exchange(request)).then(async () => {
+      if (repeatAfter === 0) return;
+      await sleep(repeatAfter);
+      await discardReply(this.exchange(request));
+    });
     this.#unanswered.add(sending);
     return sending.finally(() => this.#unanswered.delete(sending));
   }
