@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 import ssl
 import time
@@ -49,6 +50,7 @@ class Transport:
         """Yields the call's rows. `blocks` is the body of an insert."""
         exchange = _Exchange(self._pool, self._timeout)
         cause: Exception | None = None
+        process = os.getpid()
         try:
             while True:
                 try:
@@ -74,7 +76,8 @@ class Transport:
                         return event
         finally:
             exchange.close()
-            if kill := call.cancel():
+            # A forked child that drops its copy of a stream must not stop its parent's query.
+            if (kill := call.cancel()) and os.getpid() == process:
                 self._send_unheeded(kill)
 
     def _wait(self, retry: Retry, cause: Exception | None) -> None:
@@ -86,7 +89,8 @@ class Transport:
 
     def _send_unheeded(self, request: Request) -> None:
         exchange = _Exchange(self._pool, self._timeout)
-        with contextlib.closing(exchange), contextlib.suppress(*_NETWORK_ERRORS):
+        # While Python exits, urllib3 can still send, but not import what it reads a reply with.
+        with contextlib.closing(exchange), contextlib.suppress(ImportError, *_NETWORK_ERRORS):
             exchange.send(request, None).read(_READ_SIZE)
 
 
