@@ -195,10 +195,10 @@ def test_values_beyond_the_urls_limit_arrive_unchanged(client, clickhouse_user):
         lambda rng: (v := "".join(rng.choices(PIECES, k=10**5)), b"\0" + string(v)[1]),
     )
     assert_arrive(client, rng, [text, ("String", lambda rng: string(rng.randbytes(200_000)))])
-    # In a temporary table, the server reads only the times from 2001 to 2286 under every profile.
+    # In a temporary table, not every profile reads a DateTime64 before 1970 or after 2286.
     time = EPOCH + 1_700_000_000_250_000 * MICROSECOND
     recent = ("DateTime64(3)", lambda _: (time, struct.pack("<q", 1_700_000_000_250)))
-    others = [scalar for scalar in SCALARS if not scalar[0].startswith("DateTime")]
+    others = [scalar for scalar in SCALARS if not scalar[0].startswith("DateTime64")]
     name, make = tuple_of([recent, *dict.fromkeys(others)])
     assert_arrive(client, rng, [array_of(name, make, count=400), random_type(rng, 2)])
 
@@ -218,6 +218,17 @@ def test_writes_take_parameters_too(clickhouse_url):
         assert client.query(f"SELECT count() FROM {table}") == b"50001\n"
 
 
+def test_rows_within_a_statement_are_no_placeholders(clickhouse_url):
+    client, rows = Client(clickhouse_url), "{ t : UInt8 }\n{t:String}\n"
+    with clickhouse_server.table(clickhouse_url, "format String") as table:
+        insert, params = "INSERT INTO {t:Identifier} (format)", {"t": table, "x": "a\\n"}
+        client.query(f"{insert} FORMAT TSVRaw\n{rows}", params=params)
+        client.query(insert + " FORMAT Values ({x:String})", params=params)
+        client.query(insert + " SELECT format FROM (SELECT {x:String} AS format)", params=params)
+        found = client.query(f"SELECT * FROM {table} ORDER BY format FORMAT TSVRaw").decode()
+    assert found == "a\\n\n" * 2 + rows
+
+
 class Colour(enum.StrEnum):
     RED = "red"
 
@@ -234,6 +245,12 @@ NOON = dt.datetime(2026, 3, 4, 12, 0, 0, 250_000)
         ("Array(UInt8)", [True, "2", 3.0], "[1,2,3]"),
         ("Array(Float64)", [math.nan, 1e300], "[nan,1e300]"),
         ("Array(Int64)", numpy.arange(2), "[0,1]"),
+        ("UInt64", 2.0**60, str(2**60)),
+        ("BIGINT UNSIGNED", 2**64 - 1, str(2**64 - 1)),
+        ("DateTime", 0, "1970-01-01 00:00:00"),
+        ("Array(DateTime)", [5, "6"], "['1970-01-01 00:00:05','1970-01-01 00:00:06']"),
+        ("Date", "2024-02-29", "2024-02-29"),
+        ("DateTime64(3)", "2024-12-31T23:59:59.5", "2024-12-31 23:59:59.500"),
         ("Date", NOON, "2026-03-04"),
         ("DateTime", NOON.date(), "2026-03-04 00:00:00"),
         ("DateTime('Asia/Tokyo')", NOON, "2026-03-04 12:00:00"),
@@ -274,6 +291,12 @@ def test_one_value_fits_two_types(select):
         ("Int8", -129),
         ("Int256", 2**255),
         ("Int32", 1.5),
+        ("INT", 2**31),
+        ("DateTime", 1_700_000_000_000),
+        ("Array(DateTime)", ["4294967296"]),
+        ("Date", "2023-02-29"),
+        ("Date32", "2024-13-01"),
+        ("DateTime64(3)", "2024-01-01 25:00:00"),
         ("String", None),
         ("String", ["a"]),
         ("Array(UInt8)", [None]),

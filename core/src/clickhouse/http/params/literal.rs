@@ -32,17 +32,20 @@ pub(in crate::clickhouse::http) fn string_literal(bytes: &[u8]) -> String {
 }
 
 fn spell(value: &Param, target: &TypeName<'_>, place: Place) -> Fit<String> {
-    let text = |text: &str| {
+    let text = |text: &str| -> Fit<String> {
         if target.is_numeric() {
             return scalar::check_number(text, target).map(|()| text.into());
         }
-        scalar::check_date(text, target).map(|()| escaped(text.as_bytes(), place))
+        scalar::check_date(text, target)?;
+        let seconds = scalar::unix_time_text(text, target)?;
+        Ok(escaped(seconds.as_deref().unwrap_or(text).as_bytes(), place))
     };
-    let number = |digits: &str| {
+    let number = |digits: &str| -> Fit<String> {
         if target.is_string() {
             return text(digits);
         }
-        scalar::check_number(digits, target).map(|()| digits.into())
+        scalar::check_number(digits, target)?;
+        Ok(scalar::unix_time_text(digits, target)?.unwrap_or_else(|| digits.into()))
     };
     match value {
         Param::Null if !target.takes_null() => Err("found null, which needs Nullable".into()),

@@ -1,11 +1,11 @@
-//! Finds the `{name:Type}` placeholders of a statement, outside its strings and comments.
+//! Finds the `{name:Type}` placeholders of a statement, outside its strings, comments and rows.
 
 use alloc::vec::Vec;
 use core::ops::Range;
 
 use memchr::{memchr, memmem};
 
-use crate::clickhouse::http::sql::{is_word_char, quoted_len};
+use crate::clickhouse::http::sql::{is_insert, is_word_char, quoted_len};
 
 pub(super) struct Placeholder<'a> {
     pub name: &'a str,
@@ -17,8 +17,18 @@ pub(super) struct Placeholder<'a> {
 pub(super) fn find_all(sql: &str) -> Vec<Placeholder<'_>> {
     let mut found = Vec::new();
     let mut at = 0;
-    while let rest @ [_, ..] = &sql.as_bytes()[at..] {
+    // After a SELECT, the word "format" may be a column's name.
+    let mut may_have_rows = is_insert(sql);
+    while let rest @ [first, ..] = &sql.as_bytes()[at..] {
         at += match rest {
+            _ if may_have_rows && is_word_char((*first).into()) => {
+                let word = first_word(&sql[at..]);
+                if word.eq_ignore_ascii_case("format") && opens_rows(&sql[at + word.len()..]) {
+                    break;
+                }
+                may_have_rows = !is_one_of(word, &["select", "with"]);
+                word.len()
+            }
             [b'\'' | b'"' | b'`', ..] => quoted_len(rest),
             [b'-', b'-', ..] | [b'/', b'/', ..] | [b'#', b' ' | b'!', ..] => {
                 memchr(b'\n', rest).unwrap_or(rest.len())
@@ -34,6 +44,21 @@ pub(super) fn find_all(sql: &str) -> Vec<Placeholder<'_>> {
         };
     }
     found
+}
+
+/// Whether the text after an INSERT's word "format" is a format's name and rows, which must stay as
+/// they are. Only rows in the format Values are SQL. The other words follow a table of that name.
+fn opens_rows(text: &str) -> bool {
+    let name = first_word(text.trim_start());
+    !name.is_empty() && !is_one_of(name, &["values", "select", "with", "settings", "format"])
+}
+
+fn first_word(text: &str) -> &str {
+    text.split(|c| !is_word_char(c)).next().unwrap_or_default()
+}
+
+fn is_one_of(word: &str, keywords: &[&str]) -> bool {
+    keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(word))
 }
 
 fn placeholder_at(sql: &str, start: usize) -> Option<Placeholder<'_>> {

@@ -23,6 +23,8 @@ pub(super) fn float_text(number: f64, target: &TypeName<'_>) -> String {
     match number {
         _ if number.is_nan() => "nan".into(),
         0.0 if is_exact => "0".into(),
+        // Above 2^53, `Display` would write zeros in place of the last digits.
+        _ if is_exact && number % 1.0 == 0.0 => format!("{number:.0}"),
         // `Display` never writes an exponent or ".0". `Debug` keeps very large and small ones short.
         _ if is_exact || number == 0.0 || (1e-5..1e16).contains(&number.abs()) => {
             number.to_string()
@@ -67,11 +69,38 @@ pub(super) fn check_number(text: &str, target: &TypeName<'_>) -> Fit {
     if fits { Ok(()) } else { Err(OUT_OF_RANGE.into()) }
 }
 
+/// The text of a whole number of seconds for a DateTime. It is `None` for other texts and types.
+pub(super) fn unix_time_text(text: &str, target: &TypeName<'_>) -> Fit<Option<String>> {
+    let is_whole = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    if !is_whole || !target.is_datetime32() {
+        return Ok(None);
+    }
+    let seconds: u32 = text.parse().map_err(|_| "expected Unix time in seconds, up to 2106")?;
+    Ok(Some(format!("{seconds:010}")))
+}
+
+/// The server reads 30 February as a day in March, and any day of month 13 as its first day of all.
+fn check_calendar(text: &str) -> Fit {
+    if text.as_bytes().get(4) != Some(&b'-') {
+        return Ok(());
+    }
+    // What is missing, or too long to be a field, is left to the server.
+    let mut fields = text.split(['-', ' ', 'T', ':', '.']).map_while(|it| it.parse::<i16>().ok());
+    let year = fields.next().unwrap_or(1970);
+    let [month, day, hour, minute, second] = [1, 1, 0, 0, 0]
+        .map(|absent| fields.next().map_or(absent, |it| it.try_into().unwrap_or(-1)));
+    let moment = jiff::civil::DateTime::new(year, month, day, hour, minute, second, 0);
+    moment.map(drop).map_err(|_| "there is no such day or time".into())
+}
+
 /// Checks a text that starts with `YYYY-MM-DD` against the days that its type can hold.
 pub(super) fn check_date(text: &str, target: &TypeName<'_>) -> Fit {
+    if target.has_day() {
+        check_calendar(text)?;
+    }
     let days = match target.family.as_str() {
         "date" => "1970-01-01"..="2149-06-06",
-        _ if target.is_datetime() && !target.is_datetime64() => "1970-01-01"..="2106-02-07",
+        _ if target.is_datetime32() => "1970-01-01"..="2106-02-07",
         _ => return Ok(()),
     };
     match text.get(..10) {
@@ -101,7 +130,7 @@ pub(super) fn datetime_text(
         Some(seconds) if target.is_datetime() => {
             format!("{:010}", u32::try_from(seconds).map_err(|_| OUT_OF_RANGE)?)
         }
-        _ if nanos == 0 || target.is_datetime() && !target.is_datetime64() => wall_clock.into(),
+        _ if nanos == 0 || target.is_datetime32() => wall_clock.into(),
         _ => format!("{wall_clock}.{nanos:09}").trim_end_matches('0').into(),
     })
 }

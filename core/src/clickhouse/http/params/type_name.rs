@@ -74,6 +74,15 @@ impl<'a> TypeName<'a> {
 
     /// Whether an integer type is signed, and its number of bits.
     pub fn integer(&self) -> Option<(bool, u32)> {
+        // The server also takes standard SQL's names, such as BIGINT UNSIGNED.
+        let is_signed = !self.family.ends_with(" unsigned");
+        match self.family.split(' ').next()? {
+            "tinyint" => return Some((is_signed, 8)),
+            "smallint" => return Some((is_signed, 16)),
+            "mediumint" | "int" | "integer" => return Some((is_signed, 32)),
+            "bigint" => return Some((is_signed, 64)),
+            _ => {}
+        }
         let (sign, bits) = self.family.split_once("int")?;
         let bits = bits.parse().ok().filter(|bits| [8, 16, 32, 64, 128, 256].contains(bits))?;
         matches!(sign, "" | "u").then_some((sign.is_empty(), bits))
@@ -85,10 +94,20 @@ impl<'a> TypeName<'a> {
         self.arguments.get(index).map_or(Some(0), |scale| scale.parse().ok())
     }
 
+    /// Whether it is any type that holds a day.
+    pub fn has_day(&self) -> bool {
+        self.family.starts_with("date") || self.is_datetime()
+    }
+
     /// Whether it is DateTime64, or `DateTime(3)`, which is another name for it.
     pub fn is_datetime64(&self) -> bool {
         let has_scale = self.arguments.first().is_some_and(|scale| scale.parse::<u8>().is_ok());
         self.family == "datetime64" || self.is_datetime() && has_scale
+    }
+
+    /// Whether it is a DateTime of whole seconds.
+    pub fn is_datetime32(&self) -> bool {
+        self.is_datetime() && !self.is_datetime64()
     }
 
     pub fn is_datetime(&self) -> bool {
