@@ -1,6 +1,8 @@
 """The Python client against a real server, directly and through the fault proxy."""
 
+import itertools
 import json
+import sys
 import time
 import uuid
 
@@ -8,6 +10,7 @@ import pytest
 
 from support import clickhouse_server, client_checks, fault_proxy, forward_proxy, mock_http
 from support.clickhouse_server import PASSWORD, ROLES, USER, USER_WITH_ROLES
+from support.process import run
 from tightwire import Error
 from tightwire.clickhouse import Client
 
@@ -146,6 +149,22 @@ def test_an_error_that_is_written_as_output_is_raised(clickhouse_url, settings, 
     assert b"".join(client.stream(f"SELECT 1 FORMAT {output}"))
 
 
+def test_no_setting_makes_a_query_miss_an_error(clickhouse_url):
+    settings = {"http_write_exception_in_output_format": 1, "http_wait_end_of_query": 0}
+    with pytest.raises(Error, match="SERVER_ERROR: Code: 395"):
+        Client(clickhouse_url).query(FAILS_LATE + "JSONCompactEachRow", settings=settings)
+
+
+@pytest.mark.parametrize("output", ["JSONEachRow", "JSONEachRowWithProgress", "JSON", "XML"])
+def test_a_query_gets_its_error_through_a_proxy_that_drops_the_wait(clickhouse_url, output):
+    text = "Code: 60. DB::Exception: Unknown table. (UNKNOWN_TABLE) (version 26.11.1.1)"
+    with fault_proxy.running(clickhouse_url, itertools.repeat("drop_the_wait")) as proxy:
+        client = Client(proxy.url, user="compatible_reader", password=PASSWORD)
+        with pytest.raises(Error, match="SERVER_ERROR: Code: 395"):
+            client.query(FAILS_LATE + output)
+        assert text.encode() in client.query(f"SELECT '{text}' AS exception FORMAT {output}")
+
+
 def test_a_user_who_can_change_no_setting_still_gets_the_error(clickhouse_url):
     client = Client(clickhouse_url, user="compatible_reader", password=PASSWORD)
     with pytest.raises(Error, match="SERVER_ERROR: Code: 395"):
@@ -207,6 +226,27 @@ def test_an_abandoned_stream_stops(clickhouse_url, client):
         assert running(clickhouse_url, condition) == 1
         break
     assert_stops(clickhouse_url, condition)
+
+
+LEAVES_STREAMS_OPEN = """
+import os, sys
+from tightwire.clickhouse import Client
+
+sys.stderr = sys.stdout
+client = Client(sys.argv[1])
+chunks = client.stream("SELECT rand64() FROM numbers(5000000) FORMAT RowBinary")
+first = next(chunks)
+if os.fork() == 0:
+    sys.exit()
+os.wait()
+print(len(first) + sum(map(len, chunks)))
+chunks = client.stream("SELECT rand64() FROM numbers() FORMAT RowBinary")
+next(chunks)
+"""
+
+
+def test_an_exit_with_an_open_stream_is_quiet_and_spares_the_parents_query(clickhouse_url):
+    assert run([sys.executable, "-c", LEAVES_STREAMS_OPEN, clickhouse_url]) == b"40000000\n"
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ FAULTS = [
     "gateway_timeout",
     "cut_reply",
 ]
+# A plan may also name "drop_the_wait", which forwards without wait_end_of_query.
 PAGE = b"<html><head><title>%d</title></head><body>The proxy is unwell.</body></html>"
 PAGE_HEADERS = {"Content-Type": "text/html", "Access-Control-Allow-Origin": "*"}
 HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length"}
@@ -73,6 +74,9 @@ class Proxy:
                 return exchange.stall()
             case "unavailable":
                 return exchange.reply(503, PAGE % 503, PAGE_HEADERS)
+            case "drop_the_wait":
+                exchange.path = exchange.path.replace("&wait_end_of_query=1", "")
+                exchange.path = exchange.path.replace("?wait_end_of_query=1&", "?")
         status, headers, content, is_cut = self._forward(exchange, body)
         match fault:
             case "reset_after_storing":

@@ -35,6 +35,11 @@ impl Wrapper {
     pub fn is_xml(&self) -> bool {
         !self.before.ends_with(b"\"")
     }
+
+    /// Whether the wrapped message is also a valid row of JSONCompactEachRow.
+    pub fn is_like_a_row(&self) -> bool {
+        self.before.starts_with(b"[")
+    }
 }
 
 pub(super) const WRAPPERS: &[Wrapper] = &[

@@ -7,6 +7,7 @@
 
 use alloc::format;
 use alloc::vec::Vec;
+use core::slice;
 
 use super::exception::{self, CONTEXT_LEN, Exception, Wrapper};
 use super::failure::Failure;
@@ -240,8 +241,13 @@ impl ReplyDecoder {
         // The server held the result back until it knew the status, so rows are only rows.
         let trusts_status = self.expected.kind == Kind::Query && is_whole;
         let find = |text| match &self.head.tag {
+            // A proxy may have dropped `wait_end_of_query`, so a form that no row has still counts.
             Some(tag) => Exception::tagged(text, tag.as_bytes()).or_else(|| {
-                if trusts_status { None } else { Exception::wrapped(text, self.wrappers()) }
+                let mut wrappers = self.wrappers().iter();
+                wrappers.find_map(|wrapper| {
+                    let may_count = !(trusts_status && wrapper.is_like_a_row());
+                    may_count.then(|| Exception::wrapped(text, slice::from_ref(wrapper)))?
+                })
             }),
             None if trusts_status => None,
             None => Exception::untagged(text, self.wrappers(), !self.head.is_other_than_tsv),

@@ -49,6 +49,8 @@ impl Prepared {
         let bound = params::bind(sql, statement.params, may_use_tables)?;
         let (body, content_type) = place_statement(bound, is_insert, &mut settings, random);
         if statement.kind == Kind::Query {
+            // This other name for the setting would win, and a query trusts the reply's status.
+            settings.remove("http_wait_end_of_query");
             settings.set("wait_end_of_query", "1");
         }
         if let Some(token) = statement.dedup_token {
