@@ -145,8 +145,7 @@ class ArrowMethods(abc.ABC, Generic[Inserted]):
 
         chunks = self.stream(sql, params=params, settings=_rows.for_read(settings))
         try:
-            with _rows.naming_other_format(sql):
-                yield chunks, describe
+            yield chunks, describe
         except BaseException:
             chunks.close()
             raise

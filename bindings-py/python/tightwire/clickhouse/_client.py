@@ -187,7 +187,7 @@ class Client(ArrowMethods[InsertResult]):
         With `exact`, a value that Python's natural type cannot hold comes in a form that can.
         """
         call = self._call("query", sql, _rows.for_read(settings), params)
-        return _rows.all_rows(_rows.reply_parts(sql, self._transport.run(call), tuples, exact))
+        return _rows.all_rows(_rows.reply_parts(self._transport.run(call), tuples, exact))
 
     def stream_rows(
         self,
@@ -200,7 +200,7 @@ class Client(ArrowMethods[InsertResult]):
     ) -> Generator[Any, None, None]:
         """Yield the rows of `query_rows` as they arrive, with the cautions of `stream`."""
         chunks = self.stream(sql, params=params, settings=_rows.for_read(settings))
-        return _rows.each_row(_rows.reply_parts(sql, chunks, tuples, exact))
+        return _rows.each_row(_rows.reply_parts(chunks, tuples, exact))
 
     def ping(self) -> bool:
         """Whether ClickHouse answers and accepts the log-in. It makes one attempt."""

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import re
 from collections.abc import Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from .._errors import DataError, error_for
 from .._native.rows import (
     INSERT_SETTINGS,
     NULL_AS_DEFAULT,
@@ -21,8 +19,6 @@ from ._options import Settings, items
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
-
-_OTHER_FORMAT = re.compile(r"\b(?i:FORMAT)\s+(?!Native\b)([A-Z]\w*)\s*(?:;|$|(?i:SETTINGS)\b)")
 
 
 def encode_rows(structure: str, rows: Iterable[object], *, timezone: str = "UTC") -> bytes:
@@ -93,23 +89,11 @@ def _next_part(decoder: RowDecoder) -> list[Any] | None:
 
 
 def reply_parts(
-    sql: str, chunks: Generator[bytes, None, object], tuples: bool, exact: bool
+    chunks: Generator[bytes, None, object], tuples: bool, exact: bool
 ) -> Generator[list[Any], None, None]:
-    """Yields the rows of the reply to `sql` in lists. Closing it closes `chunks`."""
-    with contextlib.closing(chunks), naming_other_format(sql):
+    """Yields the rows of a reply in lists. Closing it closes `chunks`."""
+    with contextlib.closing(chunks):
         yield from _decoded(RowDecoder(tuples, exact), chunks)
-
-
-@contextlib.contextmanager
-def naming_other_format(sql: str) -> Iterator[None]:
-    """Blames a FORMAT in `sql`, if it has one, for a reply that is not Native."""
-    try:
-        yield
-    except DataError as error:
-        if found := _OTHER_FORMAT.search(sql):
-            message = f"rows are read as Native: remove FORMAT {found[1]} from the query"
-            raise error_for("INVALID_ARGUMENT", message) from error
-        raise
 
 
 def all_rows(parts: Iterable[list[Any]]) -> list[Any]:

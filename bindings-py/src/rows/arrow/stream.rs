@@ -75,8 +75,9 @@ impl ReplyBatches {
     fn next_block(&mut self, py: Python<'_>) -> std::result::Result<Option<Block>, Failure> {
         self.reply.next_block(py).map_err(|raised| {
             let error = self.raised.get_or_init(|| raised.into());
+            // The text of our own exceptions starts with their code.
             let message = match error.value(py).getattr("code") {
-                Ok(code) => format!("{code}: {}", error.value(py)),
+                Ok(_) => error.value(py).to_string(),
                 Err(_) => error.to_string(),
             };
             Failure::Source { errno: EIO, message }

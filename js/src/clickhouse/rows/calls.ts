@@ -49,7 +49,7 @@ export class RowCalls {
     if (!isIterable(rows) && !(Symbol.asyncIterator in Object(rows))) {
       throw wrongType("rows", "an iterable of rows", rows);
     }
-    if (columns !== undefined && !Array.isArray(columns as unknown))
+    if (columns !== undefined && !Array.isArray(columns))
       throw wrongType("columns", "an array", columns);
 
     const query = call("rows.describeQuery", { table: name });
