@@ -33,7 +33,7 @@ function watchVerdict() {
     const observer = new MutationObserver(() => {
       if (verdict.hidden) return;
       observer.disconnect();
-      resolve(verdict.matches(".sound") ? performance.now() - start : NaN);
+      resolve(verdict.matches(".valid") ? performance.now() - start : NaN);
     });
     observer.observe(verdict, { attributes: true });
   });

@@ -183,3 +183,92 @@ def test_outside_captures(conformance_dir):
     assert (codes(request), request["rows"]["preview"]) == ([], [["1", "a"]])
     session = inspect((conformance_dir / "cases/bodies/native-tcp-server.bin").read_bytes())
     assert (codes(session), "4 valid blocks" in session["verdict"]) == ([], True)
+
+
+def reply(body, headers):
+    return message("HTTP/1.1 200 OK", headers, body)
+
+
+@pytest.mark.parametrize("kind", ["raw", "chunked"])
+def test_a_body_that_waited_for_100_continue(kind):
+    request = CAPTURES[kind](target(decompress=1), BLOCKS)
+    request = request.replace(b"\r\n\r\n", b"\r\n\r\nHTTP/1.1 100 Continue\r\n\r\n", 1)
+    report = inspect(request + reply(b"", {}))
+    assert (codes(report), report["rows"]["count"]) == ([], 20)
+
+
+@pytest.mark.parametrize("kind", ["chunked", "curl"])
+def test_text_between_requests_is_reported_and_hides_none(kind):
+    good, bad = (CAPTURES[kind](url, BLOCKS) for url in (target(decompress=1), target()))
+    report = inspect(good + f"# {SECRET}\n".encode() + bad)
+    assert [codes(value) for value in report["values"]] == [
+        ["NOT_EXAMINED"],
+        ["MISSING_DECOMPRESS"],
+    ]
+    assert SECRET not in json.dumps(report)
+
+
+def test_a_chunked_request_that_ends_with_its_headers():
+    assert codes(inspect(raw(target(), b"", {"Transfer-Encoding": "chunked"}))) == ["TRUNCATED"]
+
+
+@pytest.mark.parametrize("rows", [b"1;2\n1;2\n", b"0\r\n1\r\n"])
+def test_rows_from_curl_i_are_not_taken_for_chunks(rows):
+    report = inspect(reply(rows, {"Transfer-Encoding": "chunked"}))
+    assert (codes(report), report["content"]["preview"]) == (["NOT_COMPRESSED"], rows.decode())
+
+
+def test_a_reply_under_a_content_encoding_is_no_fault():
+    assert codes(inspect(reply(gzip.compress(ROWS), {"Content-Encoding": "gzip"}))) == []
+    report = inspect(reply(b"\x8b\0\x80\x31\n\3", {"Content-Encoding": "br"}))
+    assert (codes(report), "only in part" in report["verdict"]) == (["NOT_EXAMINED"], True)
+
+
+def test_totals_are_no_bad_row():
+    body = plain_blocks.compress(b"0\t5\n1\t4\n\n0\t9\n")
+    report = inspect(reply(body, {"X-ClickHouse-Format": "TSV"}))
+    assert (codes(report), report["rows"]["count"]) == ([], 2)
+    request = raw(target(decompress=1, query="INSERT INTO t FORMAT TSV"), body)
+    assert codes(inspect(request)) == ["BAD_ROW"]
+
+
+@pytest.mark.parametrize(
+    ("form", "rows", "bad_row"),
+    [
+        ("CSV", b"s,id\na,1\n", None),
+        ("TSV", b"id\ts\nUInt32\tString\n1\ta\n", None),
+        ("CSV", b"id,s\n1,a\nid,s\n", 2),
+        ("JSONEachRow", b'[{"id":1}]', None),
+        ("JSONEachRow", b'[{"id":1},', 2),
+        ("JSONEachRow", b'{"id":1}\n]\n{"id":"x"}\n', 2),
+        ("JSON", b'{"meta":[],"data":[{"id":1},', 2),
+    ],
+)
+def test_headings_and_brackets_around_rows(form, rows, bad_row):
+    request = raw(target(query=f"INSERT INTO t FORMAT {form}"), rows)
+    bad = inspect(request, structure="id UInt32, s String")["rows"]["bad"]
+    assert (bad and bad["row"]) == bad_row
+
+
+@pytest.mark.parametrize("option", ["-T body.bin", "-d@body.bin", "-F rows=@body.bin"])
+def test_a_command_whose_body_is_elsewhere_is_not_valid(option):
+    assert codes(inspect(f"curl 'http://db{target()}' {option}")) == ["INCOMPLETE_PASTE"]
+
+
+@pytest.mark.parametrize(
+    ("capture", "expected"),
+    [
+        (raw("/", f"ATTACH TABLE t ENGINE = MySQL('{SECRET}')".encode()), []),
+        (raw("/", f"(SELECT * FROM remote('{SECRET}'))".encode()), []),
+        (raw("/", f"INSERT INTO t SELECT * FROM values(1), remote('{SECRET}')".encode()), []),
+        (f'curl ^"http://db/?password={SECRET}^"', ["UNKNOWN_FORMAT"]),
+        (f'curl.exe "http://db{target()}"', []),
+        (f"$ curl -u me:{SECRET} db\n1\n", ["UNKNOWN_FORMAT"]),
+        (f"$ curl -u me:{SECRET} db\n{EXCEPTION.decode()}", ["SERVER_EXCEPTION"]),
+        (f"> GET / HTTP/1.1\n> Cookie: {SECRET}\n>\n{EXCEPTION.decode()}", ["UNKNOWN_FORMAT"]),
+    ],
+)
+def test_statements_commands_and_logs_show_no_secret(capture, expected):
+    report = inspect(capture)
+    assert codes(report) == expected
+    assert SECRET not in json.dumps(report)

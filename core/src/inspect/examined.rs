@@ -87,11 +87,13 @@ impl Examined {
 
         let content_len = analysis.content.as_ref().map_or(0, |content| content.size);
         let decoded_len = peeled_len.saturating_add(content_len.try_into().unwrap_or(usize::MAX));
+        let is_reply = http.as_ref().is_some_and(|http| !http.is_request());
         let (capture, listed) = http.map(|http| (http.capture, http.columns)).unzip();
         let hints = Hints {
             format: capture.as_ref().and_then(|capture| capture.format.clone()),
             structure: structure.map(<[Field]>::to_vec),
             listed: listed.unwrap_or_default(),
+            is_reply,
         };
         let mut examined = Self {
             label,

@@ -27,6 +27,8 @@ pub struct Http {
     pub columns: Vec<String>,
     /// The value of `X-ClickHouse-Exception-Code`.
     pub exception_code: Option<u32>,
+    /// Whether the body was sent under a `Content-Encoding`.
+    pub is_encoded: bool,
 }
 
 impl Http {

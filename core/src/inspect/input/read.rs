@@ -91,7 +91,13 @@ pub fn read(input: &[u8], wanted: Option<Spelling>, max_output: usize) -> Input<
     if let Some(captured) = captured {
         return captured;
     }
-    let found = read_text(input, wanted, Content::Unknown);
+    let mut found = read_text(input, wanted, Content::Unknown);
+    // A command above its output is no part of the value, and may hold a password.
+    if let [Value { spelling: Spelling::Raw, .. }] = &found.values[..]
+        && let Some(output) = capture::output_of_command(input).filter(|_| wanted.is_none())
+    {
+        found = read_text(output, wanted, Content::Unknown);
+    }
     // A capture may itself be pasted, as when Wireshark shows a stream as a hex dump.
     if let [Value { bytes, spelling, fault: None, .. }] = &found.values[..]
         && let Some(mut captured) = capture::read(bytes, max_output)

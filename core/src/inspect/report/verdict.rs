@@ -19,6 +19,7 @@ pub(crate) fn verdict(noun: &str, summary: &str, findings: &[Finding]) -> String
     }
     let state = match (severity, code) {
         (Severity::Warning, _) if is_unchecked(&finding) => "was checked only in part:",
+        (Severity::Warning, Code::ServerException) => "is well framed, but",
         (Severity::Warning, _) => "is valid, but",
         // The finding has the whole message, which may be very long.
         (_, Code::ServerException) => return format!("This {noun} holds a server's exception."),

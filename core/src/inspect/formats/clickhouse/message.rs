@@ -46,6 +46,7 @@ pub fn analyse_plain_message(body: &[u8], http: &Http) -> Analysis {
             finding("The URL has decompress=1, but the body is not compressed.")
                 .with_hint("Compress the body into blocks, or remove decompress=1."),
         ),
+        (false, None | Some(false)) if http.is_encoded => {}
         (false, _) if !http.has_failed() => {
             analysis.findings.push(finding("The reply is not compressed.").into_warning());
         }

@@ -27,10 +27,11 @@ impl Statement {
     /// The statement that `text` starts with, if it starts with one.
     pub fn read(text: &[u8]) -> Option<Self> {
         const VERBS: &str = "INSERT SELECT WITH CREATE ALTER DROP SHOW DESCRIBE DESC EXPLAIN EXISTS \
-            SYSTEM OPTIMIZE TRUNCATE RENAME GRANT SET KILL DELETE UPDATE BACKUP RESTORE";
+            SYSTEM OPTIMIZE TRUNCATE RENAME GRANT SET KILL DELETE UPDATE BACKUP RESTORE ATTACH \
+            DETACH CHECK EXCHANGE REPLACE REVOKE UNDROP USE";
         let text = head(text, MAX_LEN);
         let mut tokens = Tokens { text, at: 0 };
-        let verb = tokens.next()?;
+        let verb = tokens.find(|token| *token != b"(")?;
         let is = |token: &[u8], word: &str| token.eq_ignore_ascii_case(word.as_bytes());
         let is_insert = is(verb, "INSERT");
         let goes_on = text.get(tokens.at).is_some_and(|next| matches!(next, b' ' | b'\r' | b'\n'));
@@ -42,13 +43,15 @@ impl Statement {
         }
 
         let mut statement = Self { is_insert, len: text.len(), ..Self::default() };
-        let (mut depth, mut list) = (0usize, Vec::new());
+        let (mut depth, mut list, mut has_select) = (0usize, Vec::new(), false);
         while let Some(token) = tokens.next() {
             match token {
                 b"(" => depth += 1,
                 b")" => depth = depth.saturating_sub(1),
                 _ if depth > 0 => list.push(token),
-                _ if is(token, "FORMAT") || is_insert && is(token, "VALUES") => {
+                // After SELECT, `values` is a table function.
+                _ if is(token, "SELECT") => has_select = true,
+                _ if is(token, "FORMAT") || is_insert && !has_select && is(token, "VALUES") => {
                     let name = if is(token, "FORMAT") {
                         tokens.clone().next()
                     } else {

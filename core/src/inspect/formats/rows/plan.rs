@@ -14,6 +14,8 @@ pub struct Hints {
     pub structure: Option<Vec<Field>>,
     /// The columns that an insert lists.
     pub listed: Vec<String>,
+    /// Whether the content is known to be a server's reply.
+    pub is_reply: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -79,8 +79,7 @@ pub fn read(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Out
         }
         Syntax::RowBinary => read_row_binary(&mut stream, fields, &mut table)?,
         Syntax::Text(dialect) => {
-            let mut reader =
-                TextReader::new(dialect, heading_rows, fields, &hints.listed, &mut table);
+            let mut reader = TextReader::new(dialect, heading_rows, fields, &hints, &mut table);
             match extent.lines.filter(|_| is_guess && !extent.wants_only_preview) {
                 Some(lines) => reader.read_sample(&mut stream, SAMPLE_LEN, lines)?,
                 None => reader.read(&mut stream)?,

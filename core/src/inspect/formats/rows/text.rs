@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use serde::Deserialize;
 
 use super::fit::fits;
-use super::plan::Dialect;
+use super::plan::{Dialect, Hints};
 use super::split::{self, Cell, Step};
 use super::stream::Stream;
 use super::table::{MAX_CELL_LEN, Table};
@@ -33,6 +33,12 @@ pub struct TextReader<'a> {
     places: BTreeMap<String, usize>,
     headings_read: usize,
     heading_rows: usize,
+    /// The server finds a row of names, and one of types, in TSV or CSV that announces neither.
+    detects_headings: bool,
+    /// In a TSV or CSV reply, an empty line stands between the rows and their totals or extremes.
+    may_have_totals: bool,
+    /// Whether the records are in a JSON array, which must be closed.
+    is_in_array: bool,
 }
 
 impl<'a> TextReader<'a> {
@@ -40,15 +46,26 @@ impl<'a> TextReader<'a> {
         dialect: Dialect,
         heading_rows: usize,
         structure: Option<Vec<Field>>,
-        listed: &[String],
+        hints: &Hints,
         table: &'a mut Table,
     ) -> Self {
-        let (types, places) = Default::default();
-        let mut reader =
-            Self { dialect, table, structure, types, places, headings_read: 0, heading_rows };
+        let is_delimited = matches!(dialect, Dialect::Tsv | Dialect::RawTsv | Dialect::Csv);
+        let announces_headings = heading_rows > 0 && hints.format.is_some();
+        let mut reader = Self {
+            dialect,
+            table,
+            structure,
+            types: Vec::new(),
+            places: BTreeMap::new(),
+            headings_read: 0,
+            heading_rows,
+            detects_headings: is_delimited && !hints.is_reply && !announces_headings,
+            may_have_totals: is_delimited && hints.is_reply,
+            is_in_array: false,
+        };
         let expected = reader.structure.iter().flatten().map(|field| field.name.clone());
         let names: Vec<String> =
-            if reader.structure.is_some() { expected.collect() } else { listed.to_vec() };
+            if reader.structure.is_some() { expected.collect() } else { hints.listed.clone() };
         if heading_rows == 0 && dialect != Dialect::JsonDocument {
             names.into_iter().for_each(|name| reader.add_column(name, None));
         }
@@ -87,6 +104,7 @@ impl<'a> TextReader<'a> {
                 data,
                 stream.has_ended() && !stream.ends_early(),
             ) {
+                Step::Record(_, len) if self.is_start_of_totals(&data[..len]) => break,
                 Step::Record(cells, len) => {
                     self.add_record(data, offset, &cells);
                     if end != u64::MAX {
@@ -98,6 +116,12 @@ impl<'a> TextReader<'a> {
                 Step::Incomplete | Step::End(false) if !stream.has_ended() => {
                     stream.fetch()?;
                     continue;
+                }
+                Step::End(true) if !self.is_in_array => {
+                    ("a bracket closes no array", span(data, |next| next != b']'))
+                }
+                Step::End(false) if self.is_in_array && !stream.ends_early() => {
+                    ("the content ends before the array of rows does", data.len())
                 }
                 Step::End(_) => break,
                 Step::Incomplete if stream.ends_early() => break,
@@ -112,6 +136,23 @@ impl<'a> TextReader<'a> {
         let width = self.table.rows.columns.len();
         self.table.rows.preview.iter_mut().for_each(|row| row.resize(width, String::new()));
         Ok(line_feeds)
+    }
+
+    /// With one column, an empty line may as well be an empty string.
+    fn is_start_of_totals(&self, record: &[u8]) -> bool {
+        self.may_have_totals && self.types.len() > 1 && matches!(record, b"\n" | b"\r\n")
+    }
+
+    /// Whether a record with these texts is a row of names or of types that no format announced.
+    fn is_unannounced_heading(&self, mut texts: impl Iterator<Item = String>) -> bool {
+        let Some(fields) = &self.structure else { return false };
+        match self.headings_read {
+            0 => texts.all(|text| fields.iter().any(|field| field.name == text)),
+            1 => texts
+                .zip(&self.types)
+                .all(|(text, ty)| ty.is_some() && Type::parse(&text).ok() == *ty),
+            _ => false,
+        }
     }
 
     /// Reads what stands before the first record, and returns its length.
@@ -134,10 +175,13 @@ impl<'a> TextReader<'a> {
                 for Meta { name, r#type } in meta.unwrap_or_default() {
                     self.add_column(name, Some(r#type));
                 }
-                array_after(b"\"data\":").map_or(0, |at| at + 1)
+                let array = array_after(b"\"data\":");
+                self.is_in_array = array.is_some();
+                array.map_or(0, |at| at + 1)
             }
             // The server also takes the objects as one array.
             (Dialect::JsonRows, [b'[', rest @ ..]) if self.table.rows.format == "JSONEachRow" => {
+                self.is_in_array = true;
                 data.len() - rest.len()
             }
             _ => mark_len,
@@ -159,6 +203,8 @@ impl<'a> TextReader<'a> {
 
     fn add_heading(&mut self, texts: impl Iterator<Item = String>) {
         if self.headings_read == 0 {
+            self.table.rows.columns.clear();
+            self.types.clear();
             texts.take(MAX_COLUMNS).for_each(|name| self.add_column(name, None));
         } else {
             let columns = core::mem::take(&mut self.table.rows.columns);
@@ -192,8 +238,12 @@ impl<'a> TextReader<'a> {
     fn add_record(&mut self, data: &[u8], offset: u64, cells: &[Cell<'_>]) {
         let dialect = self.dialect;
         let text = |cell: &Cell<'_>| split::text(dialect, &data[cell.range.clone()]);
-        if self.headings_read < self.heading_rows {
-            return self.add_heading(cells.iter().map(|cell| text(cell).into_owned()));
+        let texts = || cells.iter().map(|cell| text(cell).into_owned());
+        let may_be_heading = self.detects_headings && self.table.rows.count == 0;
+        if self.headings_read < self.heading_rows
+            || may_be_heading && self.is_unannounced_heading(texts())
+        {
+            return self.add_heading(texts());
         }
         let is_first_row = self.types.is_empty();
         let is_shown = self.table.window().contains(&self.table.rows.count);

@@ -43,7 +43,7 @@ pub fn read(text: &[u8], max_output: usize) -> Option<Input<'_>> {
             .into_iter()
             .flat_map(|it| it.request.or(it.reply))
             .flat_map(|it| it.findings)
-            .next();
+            .find(Finding::is_error);
         let message =
             format_args!("The input is an HTTP capture with {count}, none of them for ClickHouse.");
         let unknown = Finding::new(Code::UnknownFormat, None, message)
@@ -70,12 +70,14 @@ fn decode_content(message: &mut Message<'_>, room: &mut usize) {
         "zstd" => Compression::Zstd,
         "lz4" => Compression::Lz4Frame,
         _ => {
-            let why = format!(
-                "it is encoded as {}, which the inspector cannot undo",
-                Excerpt(name.as_bytes())
+            let name = Excerpt(name.as_bytes());
+            let text =
+                format_args!("Its body is encoded as {name}, which the inspector cannot undo.");
+            message.findings.push(
+                Finding::new(Code::NotExamined, None, text)
+                    .into_warning()
+                    .with_hint("Decompress the body with another tool, and inspect the result."),
             );
-            message
-                .lacks_body(&why, "Decompress the body with another tool, and inspect the result.");
             return message.body = Cow::Borrowed(&[]);
         }
     };
@@ -165,6 +167,7 @@ fn add_values<'a>(
             announces_blocks: sends_blocks,
             columns,
             exception_code: None,
+            is_encoded: is_encoded(&request),
         };
         values.push(value(request, http, number));
     }
@@ -174,12 +177,19 @@ fn add_values<'a>(
         let exception_code =
             reply.header("X-ClickHouse-Exception-Code").and_then(|code| code.parse().ok());
         let capture = Capture { kind: "reply", format, ..capture };
-        values.push(value(
-            reply,
-            Http { capture, announces_blocks: wants_blocks, columns: Vec::new(), exception_code },
-            number,
-        ));
+        let http = Http {
+            capture,
+            announces_blocks: wants_blocks,
+            columns: Vec::new(),
+            exception_code,
+            is_encoded: is_encoded(&reply),
+        };
+        values.push(value(reply, http, number));
     }
+}
+
+fn is_encoded(message: &Message<'_>) -> bool {
+    message.header("Content-Encoding").is_some_and(|name| !matches!(name, "" | "identity"))
 }
 
 /// The plain exception with which a server refused a request. It does not make the body faulty.

@@ -17,6 +17,14 @@ pub struct Exchange<'a> {
     pub reply: Option<Message<'a>>,
 }
 
+impl Exchange<'_> {
+    /// Stands for a capture that cannot be read, so that none of its text reaches the report.
+    pub fn unreadable(why: Finding) -> Self {
+        let request = Message { findings: Vec::from([why]), ..Message::default() };
+        Self { request: Some(request), reply: None }
+    }
+}
+
 #[derive(Default)]
 pub struct Message<'a> {
     /// A request's URL, or only its path and query.
@@ -64,6 +72,16 @@ impl Message<'_> {
         self.findings.push(Finding::new(Code::LengthMismatch, None, message).with_hint(
             "Send the length of the compressed body in bytes. If that was sent, the capture is incomplete.",
         ));
+    }
+
+    /// Notes that `text` follows the message and is no part of another. It is not quoted, because
+    /// it may hold a password.
+    pub fn is_followed_by(&mut self, text: &[u8]) {
+        let len = text.trim_ascii().len();
+        if len > 0 {
+            let message = format_args!("It is followed by {} of other text.", words::bytes(len));
+            self.findings.push(Finding::new(Code::NotExamined, None, message).into_warning());
+        }
     }
 
     /// Notes that the message had a body which the capture does not hold.

@@ -68,11 +68,7 @@ pub fn read(text: &[u8]) -> Option<Vec<Exchange<'static>>> {
             let (line, column) = (fault.line(), fault.column());
             let message =
                 format_args!("The HAR file cannot be read past line {line}, column {column}.");
-            let findings = vec![Finding::new(code, None, message)];
-            vec![Exchange {
-                request: Some(Message { findings, ..Message::default() }),
-                reply: None,
-            }]
+            vec![Exchange::unreadable(Finding::new(code, None, message))]
         }
     })
 }

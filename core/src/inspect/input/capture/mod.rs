@@ -10,3 +10,4 @@ mod har;
 mod raw;
 
 pub use bodies::read;
+pub use curl::output_of_command;

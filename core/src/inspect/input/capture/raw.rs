@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use httparse::Status;
 
 use super::exchange::{Exchange, Message};
-use crate::inspect::formats::bytes::{find, head};
+use crate::inspect::formats::bytes::{find, head, range_in};
 use crate::inspect::input::layers::Compression;
 use crate::inspect::input::text::lines;
 use crate::inspect::input::value::MAX_VALUES;
@@ -25,6 +25,11 @@ pub fn read(text: &[u8]) -> Option<Vec<Exchange<'_>>> {
     let (mut exchanges, mut answered) = (Vec::<Exchange<'_>>::new(), 0);
     while let Some(mut message) = start_of_message(rest).filter(|_| exchanges.len() <= MAX_VALUES) {
         rest = read_message(rest, &mut message).trim_ascii_start();
+        let mut starts = lines(rest).map(|line| range_in(rest, line).start);
+        let next = starts.find(|&start| start_of_message(&rest[start..]).is_some());
+        let (between, after) = rest.split_at(next.unwrap_or(rest.len()));
+        message.is_followed_by(between);
+        rest = after;
         match message.status {
             None => exchanges.push(Exchange { request: Some(message), reply: None }),
             Some(100..=199) => {}
@@ -97,13 +102,19 @@ fn read_message<'a>(text: &'a [u8], message: &mut Message<'a>) -> &'a [u8] {
         }
     };
 
+    // A client that sends `Expect: 100-continue` waits for this reply before it sends its body.
+    let rest = match find(head(rest, 1024), b"\r\n\r\n") {
+        Some(end) if message.status.is_none() && rest.starts_with(b"HTTP/1.1 100 ") => {
+            &rest[end + 4..]
+        }
+        _ => rest,
+    };
+
     let is_chunked = message
         .header("Transfer-Encoding")
         .is_some_and(|value| value.eq_ignore_ascii_case("chunked"));
-    // `curl -i` prints the header but takes the chunks apart.
-    let has_chunks =
-        rest.first().is_some_and(u8::is_ascii_hexdigit) && httparse::parse_chunk_size(rest).is_ok();
-    if is_chunked && has_chunks {
+    let is_cut_request = message.status.is_none() && rest.is_empty();
+    if is_chunked && (is_cut_request || starts_with_chunk(rest)) {
         return read_chunks(rest, message);
     }
     let is_end = |after: &[u8]| {
@@ -124,6 +135,18 @@ fn read_message<'a>(text: &'a [u8], message: &mut Message<'a>) -> &'a [u8] {
         message.check_content_length();
     }
     &rest[len..]
+}
+
+/// `curl -i` prints `Transfer-Encoding: chunked` but takes the chunks apart, and then a first row
+/// such as `1;2` or `0` must not pass for a chunk's size.
+fn starts_with_chunk(body: &[u8]) -> bool {
+    body.first().is_some_and(u8::is_ascii_hexdigit)
+        && match httparse::parse_chunk_size(body) {
+            Ok(Status::Complete((end, 0))) => body.get(end).is_none_or(u8::is_ascii_whitespace),
+            Ok(Status::Complete((end, _))) => !body[..end - 1].contains(&b'\n'),
+            Ok(Status::Partial) => !body.contains(&b'\n'),
+            Err(_) => false,
+        }
 }
 
 /// Where a body ends whose length is unknown or wrong: before the next reply, or else at the end.
