@@ -33,7 +33,8 @@ function watchVerdict() {
     const observer = new MutationObserver(() => {
       if (verdict.hidden) return;
       observer.disconnect();
-      resolve(verdict.matches(".valid") ? performance.now() - start : NaN);
+      // The bodies are cut inside a row, which may get a warning.
+      resolve(verdict.matches(".valid, .warning") ? performance.now() - start : NaN);
     });
     observer.observe(verdict, { attributes: true });
   });
