@@ -153,11 +153,7 @@ def map_of(key_name, make_key, value_name, make_value):
 
 @pytest.fixture
 def client(clickhouse_url, clickhouse_user):
-    # Only `compatibility` turns this off. The server then misreads the last bit of some floats.
-    settings = {"precise_float_parsing": True}
-    with Client(
-        clickhouse_url, user=clickhouse_user, password=PASSWORD, settings=settings
-    ) as client:
+    with Client(clickhouse_url, user=clickhouse_user, password=PASSWORD) as client:
         yield client
 
 

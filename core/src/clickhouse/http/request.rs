@@ -14,6 +14,8 @@ use crate::Result;
 
 /// With this on, the server writes an exception as a last row of JSON or XML, and ends cleanly.
 const ERRORS_AS_ROWS: &str = "http_write_exception_in_output_format";
+/// An old `compatibility` turns this off, and the server then misreads the last bit of some floats.
+const PRECISE_FLOATS: &str = "precise_float_parsing";
 const PROGRESS_INTERVAL: &str = "http_headers_progress_interval_ms";
 /// Percent coding can triple this, and proxies commonly refuse a URL above 8 KiB.
 const MAX_PARAMS_LEN_IN_URL: usize = 2 << 10;
@@ -30,6 +32,7 @@ pub(super) struct Prepared {
     pub may_ask_for_errors_as_rows: bool,
     /// Whether the call asks for a revision of Native, as a read of rows does.
     pub needs_native: bool,
+    has_float_params: bool,
     settings: Settings,
     body: Option<Vec<u8>>,
     content_type: Option<String>,
@@ -66,6 +69,7 @@ impl Prepared {
         Ok(Self {
             needs_native: own("default_format") == Some("Native")
                 && own("client_protocol_version").is_some(),
+            has_float_params: statement.params.iter().any(|(_, value)| value.has_inexact_float()),
             query_id,
             is_query_id_random,
             may_ask_for_errors_as_rows,
@@ -82,6 +86,11 @@ impl Prepared {
         }
         if dialect == Dialect::BlocksAndSeparateErrors && settings.get(ERRORS_AS_ROWS).is_none() {
             settings.set(ERRORS_AS_ROWS, "0");
+        }
+        // The probe for this dialect shows that the server is recent and takes a changed setting.
+        let wants_precision = self.has_float_params && dialect == Dialect::BlocksAndSeparateErrors;
+        if wants_precision && settings.get(PRECISE_FLOATS).is_none() {
+            settings.set(PRECISE_FLOATS, "1");
         }
         let mut request = post(endpoint, &settings, self.body.clone());
         request.headers.extend(self.content_type.clone().map(|it| ("Content-Type".into(), it)));

@@ -38,4 +38,16 @@ pub enum Param {
 impl Param {
     /// How deep a host follows nested values, so that one which contains itself is an error.
     pub const MAX_DEPTH: usize = 64;
+
+    /// Whether it holds a float other than a small whole number, which any parser reads exactly.
+    pub(crate) fn has_inexact_float(&self) -> bool {
+        match self {
+            Self::Float(number) => f64::from(*number as i32) != *number,
+            Self::List(items) | Self::Tuple(items) => items.iter().any(Self::has_inexact_float),
+            Self::Map(entries) => entries
+                .iter()
+                .any(|(key, value)| key.has_inexact_float() || value.has_inexact_float()),
+            _ => false,
+        }
+    }
 }
