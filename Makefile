@@ -7,12 +7,18 @@ PURE_RUST := -p tightwire --no-default-features --features std
 CONFORMANCE := $(if $(TIGHTWIRE_CONFORMANCE_DIR),--include-ignored)
 
 .PHONY: demo test test-rust test-node test-python test-clickhouse lint bench fuzz dist
-.PHONY: rust python node cli judges clickhouse-judges
+.PHONY: products rust python node cli judges clickhouse-judges
 
 demo: python
 	@PYTHONPATH=tests $(PYTHON) benchmarks/demo.py
 
-test: judges test-rust test-node test-python
+# Optimising core takes one core for minutes, so Rust's own tests run beside the release builds.
+test: judges
+	$(MAKE) --jobs=2 test-rust products
+	$(MAKE) test-node test-python
+
+products:
+	$(MAKE) --jobs=1 node python cli
 
 test-rust: rust
 	cargo build -p tightwire-no-std-probe --features probe
