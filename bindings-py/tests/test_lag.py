@@ -214,7 +214,7 @@ def test_spellings_of_a_sort_key(key):
     assert pa.table(stream)["v_lag"].to_pylist() == [None, 1, 2]
 
 
-@pytest.mark.parametrize("keys", [{"t": "desc"}, {"t"}, [1], [()], [pl.col("t")]], ids=str)
+@pytest.mark.parametrize("keys", [{"t": "desc"}, {"t"}, [1], [()], [pl.col("t")]])
 def test_what_is_not_a_list_of_sort_keys(keys):
     with pytest.raises(TypeError, match=r"^expected .* sort key"):
         lag(order_by=keys)
