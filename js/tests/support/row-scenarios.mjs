@@ -207,8 +207,11 @@ export const scenarios = {
       for await (const row of client.streamRows(sql, { tuples: true, settings }))
         count += row.length / 2;
     };
-    await assert.rejects(read, { code: "SERVER_ERROR", serverCode: 395 });
-    assert.ok(count > 0 && count <= 7000);
+    // When the connection breaks, a browser discards what it has not yet handed over.
+    const inBrowser = "document" in globalThis;
+    const isLost = (error) => inBrowser && error.code === "CONNECTION_FAILED";
+    await assert.rejects(read, (error) => error.serverCode === 395 || isLost(error));
+    assert.ok((count > 0 || inBrowser) && count <= 7000);
     await assert.rejects(client.queryRows(sql, { settings }), {
       code: "SERVER_ERROR",
       serverCode: 395,
