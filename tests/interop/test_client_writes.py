@@ -108,7 +108,10 @@ def test_a_cancelled_write_has_an_unknown_outcome(clickhouse_url, client, table)
     with concurrent.futures.ThreadPoolExecutor() as pool:
         outcome = pool.submit(failure, client.query, sql, settings={"query_id": table})
         while not outcome.done():
-            clickhouse_server.query(clickhouse_url, f"KILL QUERY WHERE query_id = '{table}'")
+            # The server refuses this while the write has not begun, and once it has ended.
+            kill = f"KILL QUERY WHERE query_id = '{table}'"
+            reply = clickhouse_server.post(clickhouse_url, kill.encode())
+            assert reply.status == 200 or b"NOTHING_TO_KILL" in reply.data, reply.data
             time.sleep(0.05)
     assert outcome.result() == ("OUTCOME_UNKNOWN", 394, 1)
 
