@@ -8,7 +8,7 @@ use core::ops::Range;
 
 use super::formats::bytes::{find_ignoring_case, range_in};
 use super::formats::rows::{self, Extent, Hints, Outcome, Stream};
-use super::formats::{self, Analysis, Parts, Settings, unknown};
+use super::formats::{self, Analysis, Outline, Settings, unknown};
 use super::input::layers::{self, Peeled};
 use super::input::{Spelling, Value};
 use super::options::Options;
@@ -34,7 +34,7 @@ impl Body {
 pub struct Examined {
     pub label: String,
     pub spelling: Spelling,
-    pub analysis: Analysis<Parts>,
+    pub analysis: Analysis<Outline>,
     pub rows: Option<Rows>,
     pub capture: Option<Capture>,
     /// How much was decompressed to examine it.
@@ -74,7 +74,7 @@ impl Examined {
             http: http.as_ref(),
         };
         let mut analysis = match ruined {
-            Some(format) => unknown::unread(body.bytes(input), format).map_parts(Parts::Nodes),
+            Some(format) => unknown::unread(body.bytes(input), format).map_outline(Outline::Nodes),
             None => formats::analyse(body.bytes(input), &settings),
         };
         let paste_fault = fault.as_ref().map(|fault| fault.code);
@@ -122,7 +122,7 @@ impl Examined {
                 ..Outcome::default()
             });
         let bad = rows.as_ref().and_then(|rows| rows.bad.as_ref());
-        let offset = bad.and_then(|bad| self.analysis.parts.place_of_content(bad.offset));
+        let offset = bad.and_then(|bad| self.analysis.outline.place_of_content(bad.offset));
         self.findings.extend(finding.map(|finding| Finding { offset, ..finding }));
         if let Some((capture, statement)) = self.capture.as_mut().zip(statement) {
             (capture.statement, capture.format) = (Some(statement.masked), statement.format);

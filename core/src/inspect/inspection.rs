@@ -155,23 +155,23 @@ impl<'a> Inspection<'a> {
 
     /// How many parts the body has at its top level.
     pub fn part_count(&self) -> usize {
-        self.value().analysis.parts.len()
+        self.value().analysis.outline.len()
     }
 
     /// The nodes of those of `parts` that exist.
     pub fn nodes(&self, parts: Range<usize>) -> Vec<Node> {
-        let node = |index| self.value().analysis.parts.node(self.body(), index);
+        let node = |index| self.value().analysis.outline.node(self.body(), index);
         (parts.start..parts.end.min(self.part_count())).map(node).collect()
     }
 
     /// The index of the last part that starts at or before `offset`.
     pub fn part_at(&self, offset: usize) -> usize {
-        self.value().analysis.parts.index_at(offset)
+        self.value().analysis.outline.index_at(offset)
     }
 
     /// The blocks of a ClickHouse body in at most `max_bars` groups, for a chart.
     pub fn bars(&self, max_bars: usize) -> Vec<Bar> {
-        self.value().analysis.parts.bars(max_bars)
+        self.value().analysis.outline.bars(max_bars)
     }
 
     /// The rows as in the report, but with a preview that starts at `row`, counted from 1.

@@ -41,7 +41,7 @@ impl Http {
     }
 }
 
-/// One examined value. `P` is how its format remembers its parts.
+/// One examined value. `P` is how its format remembers its top-level nodes.
 #[derive(Default)]
 pub struct Analysis<P = Vec<Node>> {
     pub format: Format,
@@ -51,7 +51,7 @@ pub struct Analysis<P = Vec<Node>> {
     pub summary: String,
     pub evidence: &'static str,
     pub findings: Findings,
-    pub parts: P,
+    pub outline: P,
     pub content: Option<Content>,
     /// All of the content, unless it is decoded again from blocks when it is needed.
     pub decoded: Vec<u8>,
@@ -73,28 +73,28 @@ impl<P: Default> Analysis<P> {
         self.decoded = decoded;
     }
 
-    pub fn map_parts<Q>(self, convert: impl FnOnce(P) -> Q) -> Analysis<Q> {
+    pub fn map_outline<Q>(self, convert: impl FnOnce(P) -> Q) -> Analysis<Q> {
         let Self {
             format,
             noun,
             summary,
             evidence,
             findings,
-            parts,
+            outline,
             content,
             decoded,
             audit,
             rows_end,
             lines,
         } = self;
-        let parts = convert(parts);
+        let outline = convert(outline);
         Analysis {
             format,
             noun,
             summary,
             evidence,
             findings,
-            parts,
+            outline,
             content,
             decoded,
             audit,

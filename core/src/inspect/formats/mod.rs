@@ -8,7 +8,7 @@ pub(super) mod bytes;
 pub(super) mod clickhouse;
 mod evidence;
 pub(super) mod mysql;
-mod parts;
+mod outline;
 pub(super) mod position;
 mod recognise;
 pub(super) mod rows;
@@ -17,5 +17,5 @@ pub(super) mod venice;
 
 pub(super) use analysis::{Analysis, Http, Settings};
 pub(super) use evidence::{Evidence, Grade};
-pub(super) use parts::Parts;
+pub(super) use outline::Outline;
 pub(super) use recognise::{analyse, evidence, is_text_format};

@@ -218,7 +218,7 @@ impl Position {
         if let Some(text) = text {
             analysis.set_content(text, Vec::new());
         }
-        Analysis { summary: self.summary, parts: self.nodes, ..analysis }
+        Analysis { summary: self.summary, outline: self.nodes, ..analysis }
     }
 }
 

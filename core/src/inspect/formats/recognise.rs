@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::analysis::{Analysis, Settings};
 use super::evidence::Evidence;
-use super::parts::Parts;
+use super::outline::Outline;
 use super::{clickhouse, mysql, position, rows, unknown, venice};
 use crate::inspect::report::{Code, Finding, Format};
 
@@ -21,14 +21,14 @@ pub fn is_text_format(text: &[u8]) -> bool {
 }
 
 /// Examines `body` as the first format that claims it. Those with the surest signs go first.
-pub fn analyse(body: &[u8], settings: &Settings<'_>) -> Analysis<Parts> {
+pub fn analyse(body: &[u8], settings: &Settings<'_>) -> Analysis<Outline> {
     let max_output = settings.max_output;
     let blocks = |found: Option<Analysis<_>>| {
         let mut found = found?;
         settings.http.inspect(|http| clickhouse::check_blocks(http, &mut found.findings));
-        Some(found.map_parts(Parts::Blocks))
+        Some(found.map_outline(Outline::Blocks))
     };
-    let nodes = |found: Option<Analysis>| Some(found?.map_parts(Parts::Nodes));
+    let nodes = |found: Option<Analysis>| Some(found?.map_outline(Outline::Nodes));
     // Other compressors store what does not shrink, so blocks may show through them.
     let damaged_blocks =
         || (!unknown::has_magic(body)).then(|| clickhouse::analyse_damaged(body, max_output))?;
@@ -38,12 +38,12 @@ pub fn analyse(body: &[u8], settings: &Settings<'_>) -> Analysis<Parts> {
                 nodes((!http.is_request()).then(|| clickhouse::analyse_plain_exception(body))?)
             })
             .unwrap_or_else(|| {
-                clickhouse::analyse_plain_message(body, http).map_parts(Parts::Nodes)
+                clickhouse::analyse_plain_message(body, http).map_outline(Outline::Nodes)
             });
     }
     blocks(clickhouse::analyse_session(body, max_output))
         .or_else(|| blocks(clickhouse::analyse(body, max_output)))
-        .or_else(|| Some(venice::analyse_dump(body, settings)?.map_parts(Parts::KcatLines)))
+        .or_else(|| Some(venice::analyse_dump(body, settings)?.map_outline(Outline::KcatLines)))
         .or_else(|| nodes(position::analyse(body, settings)))
         .or_else(|| nodes(mysql::analyse(body, max_output)))
         .or_else(|| nodes(venice::analyse_record(body)))
@@ -51,7 +51,7 @@ pub fn analyse(body: &[u8], settings: &Settings<'_>) -> Analysis<Parts> {
         .or_else(|| nodes(clickhouse::analyse_plain_exception(body)))
         .or_else(|| nodes(mysql::analyse_bare_deflate(body, max_output)))
         .or_else(|| nodes(plain_rows(body, settings)))
-        .unwrap_or_else(|| unknown::analyse(body).map_parts(Parts::Nodes))
+        .unwrap_or_else(|| unknown::analyse(body).map_outline(Outline::Nodes))
 }
 
 /// Rows that were never compressed count only if they name their types, or the caller does.
@@ -69,7 +69,7 @@ fn plain_rows(body: &[u8], settings: &Settings<'_>) -> Option<Analysis> {
         evidence,
         ..unknown::unread(body, Format::Unknown)
     };
-    analysis.parts[0].label = "Plain body".into();
+    analysis.outline[0].label = "Plain body".into();
     let message = format_args!("It is not compressed.");
     analysis.findings.push(Finding::new(Code::NotCompressed, None, message).into_warning());
     analysis.set_content(body.to_vec(), Vec::new());

@@ -84,7 +84,7 @@ pub fn unread(bytes: &[u8], format: Format) -> Analysis {
     let mut analysis = Analysis::new(format, noun, evidence);
     if !bytes.is_empty() {
         let value = format_args!("{}: {}", words::bytes(bytes.len()), Excerpt(bytes));
-        analysis.parts = vec![Node::new("Unread bytes", 0..bytes.len(), value)];
+        analysis.outline = vec![Node::new("Unread bytes", 0..bytes.len(), value)];
     }
     analysis
 }

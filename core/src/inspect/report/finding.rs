@@ -133,6 +133,10 @@ codes! {
         "The answer is not ClickHouse's own. Look at the proxy or load balancer in front of it."
     BadRow "BAD_ROW"
         "Compare what the writer sends with the table's columns: their order, number and types."
+    ZeroFill "ZERO_FILL"
+        "What stood there is lost. On disk, the usual causes are a power loss before the data was synced, a failing disk and a file system's repair. In a program, it is a buffer that was not filled."
+    MissingFile "MISSING_FILE"
+        "Restore the part from a replica or a backup. If it was copied, copy its whole folder again."
 }
 
 impl Code {

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::header::{self, first_block};
 use super::nodes::MethodName;
-use super::part::{Checksum, Kind, Part};
+use super::segment::{Checksum, Kind, Segment};
 use super::walk::Walk;
 use super::{content, exception, session};
 use crate::clickhouse::Method;
@@ -16,30 +16,32 @@ use crate::inspect::report::words::{self, Count, Excerpt, Ratio};
 use crate::inspect::report::{Code, Content, Finding, Format};
 
 /// Examines a body that starts with a block, or with text and then a block.
-pub fn analyse(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Part>>> {
+pub fn analyse(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Segment>>> {
     let (start, _) = header::header_evidence(body).filter(|(_, evidence)| evidence.suffices())?;
     Some(describe(walk_from(start, body, max_output)))
 }
 
 /// Examines a body whose start says little, in case a checksum or a payload shows what it is.
-pub fn analyse_damaged(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Part>>> {
+pub fn analyse_damaged(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Segment>>> {
     let walk = walk_from(first_block(body).unwrap_or(0), body, max_output);
-    let is_proof = |part: &Part| {
-        let is_compressed = part.packing.is_some() && part.method != Method::None as u8;
-        is_compressed || matches!(part.checksum, Checksum::Correct | Checksum::Explained)
+    let is_proof = |segment: &Segment| {
+        let is_compressed = segment.packing.is_some() && segment.method != Method::None as u8;
+        is_compressed || matches!(segment.checksum, Checksum::Correct | Checksum::Explained)
     };
-    walk.parts.iter().any(is_proof).then(|| describe(walk))
+    walk.segments.iter().any(is_proof).then(|| describe(walk))
 }
 
 /// Examines one direction of a session in the native protocol.
-pub fn analyse_session(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Part>>> {
+pub fn analyse_session(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Segment>>> {
     session::starts_with_hello(body).then_some(())?;
     let mut analysis = describe(session::walk(body, max_output));
     analysis.noun = "native-protocol session";
     analysis.evidence =
         "It starts with a Hello packet. Extract the content to get what its blocks hold.";
-    let blocks =
-        Count(analysis.parts.iter().filter(|part| part.number > 0).count() as u64, "valid block");
+    let blocks = Count(
+        analysis.outline.iter().filter(|segment| segment.number > 0).count() as u64,
+        "valid block",
+    );
     analysis.summary = format!("it has {blocks}, and the packets around them were not examined");
     if blocks.0 == 0 {
         let message = format_args!("It has no compressed blocks, and its packets are not read.");
@@ -59,22 +61,24 @@ fn walk_from(start: usize, body: &[u8], max_output: usize) -> Walk<'_> {
         let (len, text) = (words::bytes(start), Excerpt(&body[..start]));
         let message = format_args!("The body has {len} of plain text before its blocks: {text}.");
         walk.findings.add(Code::PlainPrefix, 0, message);
-        walk.parts.push(Part::other(Kind::Prefix, 0..start));
+        walk.segments.push(Segment::other(Kind::Prefix, 0..start));
     }
     walk.run(start);
     walk
 }
 
-fn describe(walk: Walk<'_>) -> Analysis<Vec<Part>> {
-    let Walk { body, mut parts, mut findings, payloads, .. } = walk;
+fn describe(walk: Walk<'_>) -> Analysis<Vec<Segment>> {
+    let Walk { body, mut segments, mut findings, payloads, .. } = walk;
     let lines = payloads.line_feeds + u64::from(!payloads.last_block.ends_with(b"\n"));
-    let (finding, rows_end) = exception_in_content(body, &mut parts, payloads.last_block).unzip();
+    let (finding, rows_end) =
+        exception_in_content(body, &mut segments, payloads.last_block).unzip();
     findings.extend(finding);
-    let evidence = match parts.iter().any(|part| part.checksum == Checksum::Correct) {
+    let evidence = match segments.iter().any(|segment| segment.checksum == Checksum::Correct) {
         true => "A block matches its CityHash128 checksum.",
         false => "A block header has a known method, and sizes that suit it.",
     };
-    let blocks = Count(parts.iter().filter(|part| part.number > 0).count() as u64, "block");
+    let blocks =
+        Count(segments.iter().filter(|segment| segment.number > 0).count() as u64, "block");
     let method = match payloads.first_method {
         Some(method) if !payloads.is_mixed => MethodName(method).to_string(),
         _ => "mixed methods".into(),
@@ -83,9 +87,9 @@ fn describe(walk: Walk<'_>) -> Analysis<Vec<Part>> {
     let ratio = Ratio { raw, wire };
     Analysis {
         summary: format!("{blocks} of {method} with {}, ratio {ratio}", Count(raw, "byte")),
-        content: (raw > 0).then(|| Content::new(&payloads.head, raw, content::holes(&parts))),
+        content: (raw > 0).then(|| Content::new(&payloads.head, raw, content::holes(&segments))),
         findings,
-        parts,
+        outline: segments,
         rows_end,
         lines: Some(lines),
         ..Analysis::new(Format::Clickhouse, "ClickHouse body", evidence)
@@ -98,21 +102,21 @@ fn describe(walk: Walk<'_>) -> Analysis<Vec<Part>> {
 /// earlier blocks are decoded again if the exception could start in them.
 fn exception_in_content(
     body: &[u8],
-    parts: &mut [Part],
+    segments: &mut [Segment],
     mut tail: Vec<u8>,
 ) -> Option<(Finding, u64)> {
-    let mut first = parts.iter().rposition(|part| part.packing.is_some())?;
+    let mut first = segments.iter().rposition(|segment| segment.packing.is_some())?;
     let mut wanted = exception::USUAL_LEN;
     let found = loop {
         let (end, mut len) = (first, tail.len() as u64);
         while first > 0 && len < wanted as u64 {
             first -= 1;
-            len += parts[first].decoded_len();
+            len += segments[first].decoded_len();
         }
         if first < end {
             let mut earlier = Vec::new();
-            for part in &parts[first..end] {
-                content::append_content(body, part, &mut earlier).ok()?;
+            for segment in &segments[first..end] {
+                content::append_content(body, segment, &mut earlier).ok()?;
             }
             crate::buffer::extend(&mut earlier, &tail).ok()?;
             tail = earlier;
@@ -124,10 +128,11 @@ fn exception_in_content(
             found => break found?,
         }
     };
-    let start = parts[..first].iter().map(Part::decoded_len).sum::<u64>() + found.start as u64;
+    let start =
+        segments[..first].iter().map(Segment::decoded_len).sum::<u64>() + found.start as u64;
     let mut offset = 0;
-    let holder = parts[first..].iter_mut().find(|part| {
-        offset += part.decoded_len();
+    let holder = segments[first..].iter_mut().find(|segment| {
+        offset += segment.decoded_len();
         offset > found.start as u64
     })?;
     holder.is_faulty = true;

@@ -32,12 +32,12 @@ pub fn analyse_plain_exception(body: &[u8]) -> Option<Analysis> {
         let (len, text) = (words::bytes(range.len()), Excerpt(&body[range.clone()]));
         Node::new(label, range, format_args!("{len}: {text}"))
     };
-    analysis.parts = vec![node("Exception", exception.start..body.len())];
+    analysis.outline = vec![node("Exception", exception.start..body.len())];
     // A server sends some errors in plain text whatever was asked for, but never rows.
     if exception.start > 0 {
         let message = format_args!("The reply is not compressed.");
         analysis.findings.push(Finding::new(Code::NotCompressed, None, message).into_warning());
-        analysis.parts.insert(0, node("Rows", 0..exception.start));
+        analysis.outline.insert(0, node("Rows", 0..exception.start));
     }
     analysis.rows_end = Some(exception.start as u64);
     analysis.set_content(body.to_vec(), Vec::new());

@@ -52,7 +52,7 @@ pub fn analyse_plain_message(body: &[u8], http: &Http) -> Analysis {
         }
         _ => {}
     }
-    analysis.parts =
+    analysis.outline =
         vec![Node::new("Plain body", 0..body.len(), format_args!("{len}: {}", Excerpt(body)))];
     analysis.set_content(body.to_vec(), Vec::new());
     if !http.is_request() && http.has_failed() {

@@ -2,7 +2,7 @@
 //!
 //! `header` recognises a block and `walk` goes from one to the next. `explain` tries known
 //! mistakes on a block whose checksum is wrong, and `payloads` decodes each block to judge it.
-//! Only a small `Part` is kept of each, from which `nodes` and `content` work later.
+//! Only a small `Segment` is kept of each, from which `nodes` and `content` work later.
 
 mod body;
 mod content;
@@ -11,8 +11,8 @@ mod explain;
 mod header;
 mod message;
 mod nodes;
-mod part;
 mod payloads;
+mod segment;
 mod session;
 mod statement;
 mod walk;
@@ -23,5 +23,5 @@ pub use exception::{analyse_plain_exception, has_plain_exception};
 pub use header::{MAX_PREFIX, evidence, first_block, has_traces_of_header, starts_like_block};
 pub use message::{analyse_plain_message, check_blocks};
 pub use nodes::bars;
-pub use part::Part;
+pub use segment::Segment;
 pub use statement::Statement;

@@ -6,7 +6,7 @@ use core::fmt::{self, Write};
 use core::ops::Range;
 
 use super::header::size_at;
-use super::part::{Checksum, Kind, Part};
+use super::segment::{Checksum, Kind, Segment};
 use crate::clickhouse::block::layout::{HEADER_LEN, METHOD_AT};
 use crate::clickhouse::block::method::column_codec_name;
 use crate::clickhouse::{Method, checksum};
@@ -27,7 +27,7 @@ impl fmt::Display for MethodName {
     }
 }
 
-impl Part {
+impl Segment {
     pub fn node(&self, body: &[u8]) -> Node {
         let (range, bytes) = (self.range.clone(), &body[self.range.clone()]);
         let len = words::bytes(bytes.len());
@@ -107,17 +107,17 @@ impl Part {
     }
 }
 
-pub fn bars(parts: &[Part], max_bars: usize) -> Vec<Bar> {
-    let per_bar = parts.len().div_ceil(max_bars.max(1)).max(1);
-    let bar = |(index, parts): (usize, &[Part])| Bar {
+pub fn bars(segments: &[Segment], max_bars: usize) -> Vec<Bar> {
+    let per_bar = segments.len().div_ceil(max_bars.max(1)).max(1);
+    let bar = |(index, segments): (usize, &[Segment])| Bar {
         first: (index * per_bar) as u64,
-        count: parts.len() as u64,
-        wire: parts.iter().map(|part| part.range.len() as u64).sum(),
-        raw: parts.iter().map(|part| u64::from(part.raw_len)).sum(),
-        faulty: parts
+        count: segments.len() as u64,
+        wire: segments.iter().map(|segment| segment.range.len() as u64).sum(),
+        raw: segments.iter().map(|segment| u64::from(segment.raw_len)).sum(),
+        faulty: segments
             .iter()
-            .position(|part| part.is_faulty)
+            .position(|segment| segment.is_faulty)
             .map(|at| (index * per_bar + at) as u64),
     };
-    parts.chunks(per_bar).enumerate().map(bar).collect()
+    segments.chunks(per_bar).enumerate().map(bar).collect()
 }

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::nodes::MethodName;
-use super::part::{Checksum, Failure, Packing, Part};
+use super::segment::{Checksum, Failure, Packing, Segment};
 use crate::clickhouse::block::fault::Fault;
 use crate::clickhouse::block::layout::{HEADER_LEN, MAX_SIZE, METHOD_AT, RAW_SIZE_AT};
 use crate::clickhouse::block::method::column_codec_name;
@@ -48,9 +48,9 @@ impl Payloads {
         }
     }
 
-    pub fn examine(&mut self, body: &[u8], part: &mut Part, findings: &mut Findings) {
-        let (start, number) = (part.range.start, Grouped(part.number.into()));
-        let mut is_faulty = part.is_faulty;
+    pub fn examine(&mut self, body: &[u8], segment: &mut Segment, findings: &mut Findings) {
+        let (start, number) = (segment.range.start, Grouped(segment.number.into()));
+        let mut is_faulty = segment.is_faulty;
         let mut add = |code, severity, at: usize, what: fmt::Arguments<'_>| {
             is_faulty |= severity == Severity::Error;
             if let Some(added) =
@@ -60,17 +60,17 @@ impl Payloads {
             }
         };
         let (name, first) =
-            (MethodName(part.method), *self.first_method.get_or_insert(part.method));
-        if part.method != first && !core::mem::replace(&mut self.is_mixed, true) {
+            (MethodName(segment.method), *self.first_method.get_or_insert(segment.method));
+        if segment.method != first && !core::mem::replace(&mut self.is_mixed, true) {
             let first = MethodName(first);
             let what = format_args!("is {name} after {first}, which a server refuses in a request");
             add(Code::MixedMethods, Severity::Warning, METHOD_AT, what);
         }
 
-        let raw_len = part.raw_len as usize;
+        let raw_len = segment.raw_len as usize;
         let mut add_error =
             |code, at, what: fmt::Arguments<'_>| add(code, Severity::Error, at, what);
-        if column_codec_name(part.method).is_some() {
+        if column_codec_name(segment.method).is_some() {
             if !core::mem::replace(&mut self.has_column_codec, true) {
                 let what = format_args!("has the column codec {name}, which is not decoded here");
                 add(Code::UnsupportedMethod, Severity::Warning, METHOD_AT, what);
@@ -80,14 +80,14 @@ impl Payloads {
         } else if raw_len > self.max_output.min(MAX_SIZE) || raw_len as u64 > self.bytes_left {
             let what = format_args!("holds {}, which is past the limit", words::bytes(raw_len));
             add_error(Code::LimitExceeded, RAW_SIZE_AT, what);
-        } else if let Err(failure) = self.decode(body, part, Packing::Bare) {
-            match (part.suspected_packing(body), failure) {
+        } else if let Err(failure) = self.decode(body, segment, Packing::Bare) {
+            match (segment.suspected_packing(body), failure) {
                 (Some(Packing::Frame), _) => {
-                    let _ = self.decode(body, part, Packing::Frame);
+                    let _ = self.decode(body, segment, Packing::Frame);
                     let what = format_args!("holds an LZ4 frame, not a bare LZ4 block");
                     add_error(Code::Lz4Frame, HEADER_LEN, what);
                 }
-                (Some(packing), _) if self.decode(body, part, packing).is_ok() => {
+                (Some(packing), _) if self.decode(body, segment, packing).is_ok() => {
                     let what = format_args!("has its raw size again before the LZ4 data");
                     add_error(Code::Lz4SizePrefix, HEADER_LEN, what);
                 }
@@ -95,19 +95,25 @@ impl Payloads {
                     add_error(Code::LimitExceeded, RAW_SIZE_AT, format_args!("outgrows memory"));
                 }
                 // Damage that the checksum has shown needs no second finding.
-                (_, Failure::Fault(Fault::Payload { .. })) if part.checksum == Checksum::Wrong => {}
+                (_, Failure::Fault(Fault::Payload { .. }))
+                    if segment.checksum == Checksum::Wrong => {}
                 (_, Failure::Fault(fault)) => {
                     add_error(fault.code().into(), 0, format_args!("cannot be decoded: {fault}"));
                 }
             }
         }
-        part.is_faulty = is_faulty;
+        segment.is_faulty = is_faulty;
     }
 
-    fn decode(&mut self, body: &[u8], part: &mut Part, packing: Packing) -> Result<(), Failure> {
-        self.bytes_left = self.bytes_left.saturating_sub(part.raw_len.into());
+    fn decode(
+        &mut self,
+        body: &[u8],
+        segment: &mut Segment,
+        packing: Packing,
+    ) -> Result<(), Failure> {
+        self.bytes_left = self.bytes_left.saturating_sub(segment.raw_len.into());
         self.spare.clear();
-        part.decode(body, packing, &mut self.spare)?;
+        segment.decode(body, packing, &mut self.spare)?;
         core::mem::swap(&mut self.spare, &mut self.last_block);
         if self.spare.capacity() > MAX_SPARE_LEN {
             self.spare = Vec::new();
@@ -116,7 +122,7 @@ impl Payloads {
         self.head.extend_from_slice(&raw[..raw.len().min(Content::PREVIEW_LEN - self.head.len())]);
         self.line_feeds += memchr::memchr_iter(b'\n', raw).count() as u64;
         self.size += raw.len() as u64;
-        part.packing = Some(packing);
+        segment.packing = Some(packing);
         Ok(())
     }
 }

@@ -4,7 +4,7 @@
 //! read nor shown: the client's first one holds the password.
 
 use super::header::{header_evidence, starts_like_block};
-use super::part::{Kind, Part};
+use super::segment::{Kind, Segment};
 use super::walk::Walk;
 use crate::clickhouse::block::layout::{Block, METHOD_AT};
 use crate::inspect::formats::bytes::head;
@@ -28,12 +28,14 @@ pub(super) fn walk(body: &[u8], max_output: usize) -> Walk<'_> {
         .find(|&start| start >= at && is_block_start(body, start, at))
     {
         if start > at {
-            walk.parts.push(Part { is_faulty: false, ..Part::other(Kind::Packets, at..start) });
+            walk.segments
+                .push(Segment { is_faulty: false, ..Segment::other(Kind::Packets, at..start) });
         }
         at = walk.step(start);
     }
     if at < body.len() {
-        walk.parts.push(Part { is_faulty: false, ..Part::other(Kind::Packets, at..body.len()) });
+        walk.segments
+            .push(Segment { is_faulty: false, ..Segment::other(Kind::Packets, at..body.len()) });
     }
     walk
 }

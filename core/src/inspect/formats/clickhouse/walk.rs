@@ -6,8 +6,8 @@ use core::fmt;
 use super::exception;
 use super::explain::{self, MAX_FLIP_SEARCH, Search, WrongHash, WrongSize};
 use super::header::{Claims, FieldOrder, is_boundary, is_known_method};
-use super::part::{Checksum, Kind, Part};
 use super::payloads::Payloads;
+use super::segment::{Checksum, Kind, Segment};
 use crate::clickhouse::block::layout::{Block, COMPRESSED_SIZE_AT, HEADER_LEN, METHOD_AT};
 use crate::clickhouse::http::Exception;
 use crate::inspect::formats::bytes::is_binary;
@@ -15,11 +15,11 @@ use crate::inspect::report::words::{self, Excerpt, Grouped};
 use crate::inspect::report::{Code, Finding, Findings};
 
 /// Bounds the memory for a body of tiny blocks.
-const MAX_PARTS: usize = 4_000_000;
+const MAX_SEGMENTS: usize = 4_000_000;
 
 pub(super) struct Walk<'a> {
     pub body: &'a [u8],
-    pub parts: Vec<Part>,
+    pub segments: Vec<Segment>,
     pub findings: Findings,
     pub payloads: Payloads,
     pub search: Search,
@@ -29,9 +29,9 @@ pub(super) struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     pub fn new(body: &'a [u8], max_output: usize) -> Self {
-        let (parts, findings) = Default::default();
+        let (segments, findings) = Default::default();
         let (payloads, search) = (Payloads::new(body.len(), max_output), Search::new(body.len()));
-        Self { body, parts, findings, payloads, search, number: 1 }
+        Self { body, segments, findings, payloads, search, number: 1 }
     }
 
     pub fn run(&mut self, mut at: usize) {
@@ -40,26 +40,26 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Adds the part that starts at `at`, and returns where it ends.
+    /// Adds the segment that starts at `at`, and returns where it ends.
     pub fn step(&mut self, at: usize) -> usize {
-        let mut part = if self.parts.len() >= MAX_PARTS {
-            let count = Grouped(MAX_PARTS as u64);
+        let mut segment = if self.segments.len() >= MAX_SEGMENTS {
+            let count = Grouped(MAX_SEGMENTS as u64);
             let message = format_args!("The body goes on after {count} blocks, unexamined.");
             let finding = Finding::new(Code::LimitExceeded, Some(at), message);
             self.findings.push(finding.with_hint("Write larger blocks: 1 MiB is usual."));
-            Part::other(Kind::Stray, at..self.body.len())
+            Segment::other(Kind::Stray, at..self.body.len())
         } else {
             self.block_at(at).unwrap_or_else(|| self.no_block_at(at))
         };
-        if matches!(part.kind, Kind::Block | Kind::CutBlock) {
-            part.number = self.number;
+        if matches!(segment.kind, Kind::Block | Kind::CutBlock) {
+            segment.number = self.number;
             self.number += 1;
         }
-        if part.kind == Kind::Block {
-            self.payloads.examine(self.body, &mut part, &mut self.findings);
+        if segment.kind == Kind::Block {
+            self.payloads.examine(self.body, &mut segment, &mut self.findings);
         }
-        let end = part.range.end;
-        self.parts.push(part);
+        let end = segment.range.end;
+        self.segments.push(segment);
         end
     }
 
@@ -72,25 +72,28 @@ impl<'a> Walk<'a> {
     }
 
     /// The block at `at`, if its end can be told.
-    fn block_at(&mut self, at: usize) -> Option<Part> {
+    fn block_at(&mut self, at: usize) -> Option<Segment> {
         let rest = &self.body[at..];
         let claims = Claims::read(rest)?;
-        let part = |len, checksum| Part {
+        let segment = |len, checksum| Segment {
             raw_len: claims.raw_size,
             method: claims.method,
             checksum,
-            ..Part::other(Kind::Block, at..at + len)
+            ..Segment::other(Kind::Block, at..at + len)
         };
         let framed = claims.block(rest);
 
         if let Some(block) = framed {
             if explain::is_correct(block) {
-                return Some(Part { is_faulty: false, ..part(block.len(), Checksum::Correct) });
+                return Some(Segment {
+                    is_faulty: false,
+                    ..segment(block.len(), Checksum::Correct)
+                });
             }
             let mistake = explain::wrong_hash(block);
             if let Some(mistake) = mistake.filter(|&mistake| mistake != WrongHash::Zero) {
                 self.add_wrong_hash(mistake, at);
-                return Some(part(block.len(), Checksum::Explained));
+                return Some(segment(block.len(), Checksum::Explained));
             }
             self.search.waste(block.len());
         }
@@ -106,27 +109,28 @@ impl<'a> Walk<'a> {
                 Some(WrongHash::Zero) => Checksum::Wrong,
                 Some(_) => Checksum::Explained,
             };
-            let mut part = part(len, checksum);
+            let mut segment = segment(len, checksum);
             if mistake == WrongSize::BigEndian {
-                part.raw_len = part.raw_len.swap_bytes();
+                segment.raw_len = segment.raw_len.swap_bytes();
             }
-            return Some(part);
+            return Some(segment);
         }
         let framed = framed.filter(|_| claims.has_known_method());
         if let Some(block) = framed.filter(|block| block[..METHOD_AT] == [0; METHOD_AT]) {
             self.add_wrong_hash(WrongHash::Zero, at);
-            return Some(part(block.len(), Checksum::Wrong));
+            return Some(segment(block.len(), Checksum::Wrong));
         }
         if let Some((bit, header)) = self.search.flip_in_header(rest) {
             let (method, raw_len) = (header.method as u8, header.raw_len as u32);
-            let repaired = Part { method, raw_len, ..part(header.block_len(), Checksum::Wrong) };
+            let repaired =
+                Segment { method, raw_len, ..segment(header.block_len(), Checksum::Wrong) };
             return Some(self.with_flip(repaired, bit));
         }
         let block = framed?;
         if let Some(bit) = self.search.flip_elsewhere(block) {
-            return Some(self.with_flip(part(block.len(), Checksum::Wrong), bit));
+            return Some(self.with_flip(segment(block.len(), Checksum::Wrong), bit));
         }
-        self.unexplained(at, block).then(|| part(block.len(), Checksum::Wrong))
+        self.unexplained(at, block).then(|| segment(block.len(), Checksum::Wrong))
     }
 
     /// Reports a bad checksum, unless the next block starts inside this one.
@@ -145,7 +149,12 @@ impl<'a> Walk<'a> {
         true
     }
 
-    fn with_wrong_order(&mut self, at: usize, order: FieldOrder, claims: Claims) -> Option<Part> {
+    fn with_wrong_order(
+        &mut self,
+        at: usize,
+        order: FieldOrder,
+        claims: Claims,
+    ) -> Option<Segment> {
         let block = claims.block(&self.body[at..])?;
         let mut fields = [
             (order.method, "method"),
@@ -158,18 +167,24 @@ impl<'a> Walk<'a> {
         self.add(Code::FieldOrder, at + METHOD_AT, what);
         let checksum =
             if explain::is_correct(block) { Checksum::Correct } else { Checksum::Explained };
-        let part = Part::other(Kind::Block, at..at + block.len());
-        Some(Part { raw_len: claims.raw_size, method: claims.method, order, checksum, ..part })
+        let segment = Segment::other(Kind::Block, at..at + block.len());
+        Some(Segment {
+            raw_len: claims.raw_size,
+            method: claims.method,
+            order,
+            checksum,
+            ..segment
+        })
     }
 
-    fn with_flip(&mut self, part: Part, bit: u32) -> Part {
-        let (offset, index) = (part.range.start + bit as usize / 8, bit % 8);
+    fn with_flip(&mut self, segment: Segment, bit: u32) -> Segment {
+        let (offset, index) = (segment.range.start + bit as usize / 8, bit % 8);
         let (found, byte) = (self.body[offset], Grouped(offset as u64));
         let meant = found ^ 1 << index;
         let what =
             format_args!("has one flipped bit: byte {byte} is {found:#04x}, not {meant:#04x}");
         self.add(Code::BitFlip, offset, what);
-        Part { flipped_bit: Some(bit), checksum: Checksum::Explained, ..part }
+        Segment { flipped_bit: Some(bit), checksum: Checksum::Explained, ..segment }
     }
 
     fn add_wrong_hash(&mut self, mistake: WrongHash, at: usize) {
@@ -208,26 +223,26 @@ impl<'a> Walk<'a> {
     }
 
     /// Accounts for the bytes from `at` to the next good block or the end.
-    fn no_block_at(&mut self, at: usize) -> Part {
+    fn no_block_at(&mut self, at: usize) -> Segment {
         let rest = &self.body[at..];
         let next = self.search.next_block(rest);
         let bytes = &rest[..next.unwrap_or(rest.len())];
-        let part = |kind| Part::other(kind, at..at + bytes.len());
+        let segment = |kind| Segment::other(kind, at..at + bytes.len());
         let (len, excerpt) = (words::bytes(bytes.len()), Excerpt(bytes));
         if let Some(exception) = Exception::find(bytes) {
             self.findings.push(exception::finding(&exception, at + exception.start));
-            return part(Kind::Exception);
+            return segment(Kind::Exception);
         }
         // A transfer that is cut leaves part of a block at the end, not a byte or two in between.
         if !could_start_block(bytes) || next.is_some() && bytes.len() < 4 {
             let (code, place) = match next {
-                _ if self.parts.is_empty() => (Code::Corrupt, "starts with"),
+                _ if self.segments.is_empty() => (Code::Corrupt, "starts with"),
                 Some(_) => (Code::TrailingBytes, "has, between two blocks,"),
                 None => (Code::TrailingBytes, "ends with"),
             };
             let message = format_args!("The body {place} {len} outside any block: {excerpt}.");
             self.findings.add(code, at, message);
-            return part(Kind::Stray);
+            return segment(Kind::Stray);
         }
         match Block::parse(bytes).err() {
             Some(fault) if fault.code() != crate::ErrorCode::Truncated && !is_column(bytes) => {
@@ -247,7 +262,7 @@ impl<'a> Walk<'a> {
                 self.add(Code::Truncated, at, what);
             }
         }
-        part(Kind::CutBlock)
+        segment(Kind::CutBlock)
     }
 }
 

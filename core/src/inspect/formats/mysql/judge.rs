@@ -46,7 +46,7 @@ fn describe(value: Value<'_>, max_output: usize) -> Analysis {
         let value = format_args!("{}", position.summary);
         Node::new("Vitess position", 0..0, value).with(position.nodes)
     });
-    analysis.parts = value.nodes(position);
+    analysis.outline = value.nodes(position);
     let holes = holes(&value.inflated);
     analysis.set_content(value.inflated.content, holes);
     analysis

@@ -113,7 +113,7 @@ pub fn analyse_dump(dump: &[u8], settings: &Settings<'_>) -> Option<Analysis<Vec
         }
         Err(error) => survey.findings.push(Finding::from_error("The dump", &error)),
     }
-    Some(Analysis { parts: survey.ranges, findings: survey.findings, ..analysis })
+    Some(Analysis { outline: survey.ranges, findings: survey.findings, ..analysis })
 }
 
 pub fn line_node(dump: &[u8], range: Range<usize>) -> Node {

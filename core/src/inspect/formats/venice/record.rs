@@ -81,7 +81,7 @@ pub fn analyse_record(bytes: &[u8]) -> Option<Analysis> {
     if let Some(data) = fields.list.iter().find(is_user_data) {
         analysis.set_content(bytes[data.range.clone()].to_vec(), Vec::new());
     }
-    Some(Analysis { summary: fields.headline(), parts: fields.nodes(), ..analysis })
+    Some(Analysis { summary: fields.headline(), outline: fields.nodes(), ..analysis })
 }
 
 pub(super) fn newer_version(version: u8, offset: Option<usize>) -> Finding {

@@ -1,4 +1,4 @@
-//! The top-level parts of a body, whatever its format.
+//! The outline of a body: its top-level nodes, whatever its format.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -9,13 +9,13 @@ use crate::inspect::report::{Bar, Node};
 use crate::{Result, buffer};
 
 /// Blocks and records are many, so their nodes are made only when someone asks for them.
-pub enum Parts {
+pub enum Outline {
     Nodes(Vec<Node>),
-    Blocks(Vec<clickhouse::Part>),
+    Blocks(Vec<clickhouse::Segment>),
     KcatLines(Vec<Range<usize>>),
 }
 
-impl Parts {
+impl Outline {
     pub fn len(&self) -> usize {
         match self {
             Self::Nodes(nodes) => nodes.len(),
@@ -32,11 +32,11 @@ impl Parts {
         }
     }
 
-    /// The index of the last part that starts at or before `offset`.
+    /// The index of the last node that starts at or before `offset`.
     pub fn index_at(&self, offset: usize) -> usize {
         let after = match self {
             Self::Nodes(nodes) => nodes.partition_point(|node| node.range[0] <= offset as u64),
-            Self::Blocks(blocks) => blocks.partition_point(|part| part.range.start <= offset),
+            Self::Blocks(blocks) => blocks.partition_point(|block| block.range.start <= offset),
             Self::KcatLines(lines) => lines.partition_point(|line| line.start <= offset),
         };
         after.saturating_sub(1)
@@ -62,7 +62,7 @@ impl Parts {
     }
 }
 
-impl Analysis<Parts> {
+impl Analysis<Outline> {
     /// Appends the piece of content at `cursor`, and returns the next cursor if there is more.
     pub fn read_content(
         &self,
@@ -70,8 +70,8 @@ impl Analysis<Parts> {
         cursor: usize,
         out: &mut Vec<u8>,
     ) -> Result<Option<usize>> {
-        match &self.parts {
-            Parts::Blocks(blocks) => clickhouse::read_content(body, blocks, cursor, out),
+        match &self.outline {
+            Outline::Blocks(blocks) => clickhouse::read_content(body, blocks, cursor, out),
             _ => buffer::extend(out, &self.decoded).map(|()| None),
         }
     }

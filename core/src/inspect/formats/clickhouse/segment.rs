@@ -13,7 +13,7 @@ use crate::codec::lz4_frame;
 
 /// A block, or bytes where one should be.
 #[derive(Clone, Debug)]
-pub struct Part {
+pub struct Segment {
     pub range: Range<usize>,
     pub kind: Kind,
     /// From 1, counting only blocks.
@@ -66,7 +66,7 @@ pub(super) enum Failure {
 
 const SIZE_PREFIX_LEN: usize = 4;
 
-impl Part {
+impl Segment {
     pub(super) fn other(kind: Kind, range: Range<usize>) -> Self {
         Self {
             range,
@@ -82,7 +82,7 @@ impl Part {
         }
     }
 
-    /// How many bytes this part adds to the content.
+    /// How many bytes this segment adds to the content.
     pub fn decoded_len(&self) -> u64 {
         self.packing.map_or(0, |_| self.raw_len.into())
     }
