@@ -1,6 +1,8 @@
 //! ClickHouse blocks: golden vectors, damage, properties and the I/O adapters.
 
 mod adapters;
+#[cfg(feature = "http")]
+mod batcher;
 mod cancel;
 #[path = "../common/mod.rs"]
 mod common;

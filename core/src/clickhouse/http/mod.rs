@@ -48,8 +48,15 @@
 //! # Ok::<(), tightwire::Error>(())
 //! ```
 //!
+//! # Batching
+//!
+//! An inserter gathers single rows, and makes a call for each batch of them. Its [`Batcher`] says
+//! when. The user's calls ask for [`room`](Batcher::room) and say what they have
+//! [`filled`](Batcher::filled), and one sender does what [`next_step`](Batcher::next_step) says.
+//!
 //! This module serves tightwire's own clients, and may change in any release.
 
+mod batcher;
 mod call;
 mod credentials;
 mod endpoint;
@@ -70,6 +77,7 @@ mod statement;
 mod text;
 mod url;
 
+pub use batcher::{BatchOptions, Batcher, Cause, Loss, Room, Shipment, Step};
 pub use call::Call;
 pub use credentials::Proxy;
 pub use endpoint::{Endpoint, EndpointOptions};

@@ -7,6 +7,7 @@
 //!   [`Block::new`]. [`Scalar`] turns a number or a text into the bytes that its column stores.
 //! - To read rows, use [`read_native`], [`NativeReader`] or [`RowBinaryReader`].
 //! - [`Table`] has what a client asks and tells the server around an insert.
+//! - [`RowFormat`] joins rows that are already serialised.
 //!
 //! ```
 //! use tightwire::clickhouse::rows::{Batch, Column, parse_structure, read_native};
@@ -28,6 +29,7 @@ mod cell_text;
 mod column;
 pub mod dynamic;
 mod fault;
+mod format;
 mod input;
 mod kind;
 mod native;
@@ -41,6 +43,7 @@ pub use batch::{BLOCK_BYTES, Batch};
 pub use block::Block;
 pub use column::{Column, Variant, push_offset};
 pub use fault::{in_cell, in_row, misfit};
+pub use format::RowFormat;
 pub use kind::Kind;
 pub use native::{NativeReader, read_native};
 pub use row_binary::RowBinaryReader;

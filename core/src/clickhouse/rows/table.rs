@@ -196,7 +196,7 @@ fn not_a_description() -> Error {
     Error::new(ErrorCode::Corrupt, message)
 }
 
-fn quote_table(table: &str) -> Result<String> {
+pub(super) fn quote_table(table: &str) -> Result<String> {
     /// Splits one part off: a quoted one, or else all up to the next dot.
     fn part(text: &str) -> (String, &str) {
         let quoted = text.starts_with(['`', '"']).then(|| unquote(text)).flatten();
