@@ -23,6 +23,9 @@ pub struct Finding {
     pub message: String,
     /// What to do about it.
     pub hint: &'static str,
+    /// In the report on a part, the file that it is about. `offset` then counts in that file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
 }
 
 /// How bad a finding is.
@@ -137,6 +140,12 @@ codes! {
         "What stood there is lost. On disk, the usual causes are a power loss before the data was synced, a failing disk and a file system's repair. In a program, it is a buffer that was not filled."
     MissingFile "MISSING_FILE"
         "Restore the part from a replica or a backup. If it was copied, copy its whole folder again."
+    UnexpectedFile "UNEXPECTED_FILE"
+        "The server did not write it with this part. Find out what did, and move it out of the folder."
+    UnreadableFile "UNREADABLE_FILE"
+        "Check its owner and permissions, and look in the kernel's log for errors of the disk."
+    UnknownVersion "UNKNOWN_VERSION"
+        "Use a later tightwire, or let the server that wrote it run CHECK TABLE."
 }
 
 impl Code {
@@ -178,6 +187,7 @@ impl Finding {
             offset: offset.map(|offset| offset as u64),
             message: message.to_string(),
             hint: Code::TEXTS[code as usize].1,
+            file: None,
         }
     }
 
