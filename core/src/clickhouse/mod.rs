@@ -11,6 +11,9 @@ pub(crate) mod block;
 #[cfg(feature = "http")]
 #[doc(hidden)]
 pub mod http;
+#[cfg(feature = "inspect")]
+#[allow(dead_code, reason = "the inspector does not read every field")]
+pub(crate) mod part;
 #[cfg(feature = "rows")]
 pub mod rows;
 
