@@ -290,6 +290,16 @@ fn a_stream_holds_back_only_what_may_be_an_exception_and_only_so_long() {
 }
 
 #[test]
+fn a_stream_does_not_take_the_start_of_a_chunk_for_the_start_of_a_line() {
+    let mut call = open_stream();
+    for chunk in [b"1\t".as_slice(), b"[\""] {
+        call.receive(Input::Data(chunk)).unwrap();
+        assert!(matches!(call.next_event(), Ok(Event::Rows(rows)) if rows == chunk));
+        assert!(matches!(call.next_event(), Ok(Event::NeedData)));
+    }
+}
+
+#[test]
 fn max_output_caps_a_query_and_each_block_of_a_stream() {
     let options = EndpointOptions { max_output: 100, ..options() };
     let outcome = |kind, len, block_size: Option<usize>| {

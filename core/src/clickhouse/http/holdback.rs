@@ -1,7 +1,5 @@
 //! Decides how much of a stream is certainly rows, so that those need not wait for its end.
 
-use core::iter;
-
 use super::exception::{CODE, FOREIGN_TYPES, MARKER, TAGGED_MARKER, Wrapper};
 use super::text::positions;
 
@@ -14,12 +12,19 @@ const MAX_WRAPPER_LINES: usize = 3;
 const MAX_OPENING_LEN: usize = 32;
 
 /// How many leading bytes of `pending` cannot be part of an exception, whatever follows them.
-pub(super) fn certain_rows(pending: &[u8], tag: Option<&[u8]>, wrappers: &[Wrapper]) -> usize {
+/// `starts_line` says whether what came before `pending` ended a line.
+pub(super) fn certain_rows(
+    pending: &[u8],
+    starts_line: bool,
+    tag: Option<&[u8]>,
+    wrappers: &[Wrapper],
+) -> usize {
     let unwrapped = match tag {
         Some(tag) => tagged_start(pending, tag),
         None => untagged_start(pending),
     };
-    let wrapped = wrappers.iter().filter_map(|wrapper| wrapped_start(pending, wrapper));
+    let wrapped =
+        wrappers.iter().filter_map(|wrapper| wrapped_start(pending, starts_line, wrapper));
     wrapped.chain(unwrapped).min().unwrap_or(pending.len())
 }
 
@@ -46,16 +51,17 @@ fn untagged_start(pending: &[u8]) -> Option<usize> {
     start.or(word).map(|start| skipped + start)
 }
 
-fn wrapped_start(pending: &[u8], wrapper: &Wrapper) -> Option<usize> {
+fn wrapped_start(pending: &[u8], starts_line: bool, wrapper: &Wrapper) -> Option<usize> {
     let opens = |at: &usize| may_open_message(&pending[*at..], wrapper.before);
     let line_starts = memchr::memrchr_iter(b'\n', pending).map(|newline| newline + 1);
-    let last_lines = line_starts.chain(iter::once(0)).take(MAX_WRAPPER_LINES + 1);
+    let last_lines = line_starts.chain(starts_line.then_some(0)).take(MAX_WRAPPER_LINES + 1);
     // A message in XML may have any number of lines. XML escapes the < in rows, and indents a
     // column of this name further.
     let earlier_lines =
         wrapper.is_xml().then(|| memchr::memmem::find_iter(pending, wrapper.before));
     let earlier_lines = earlier_lines.into_iter().flatten();
-    let earlier_lines = earlier_lines.filter(|&at| at == 0 || pending[at - 1] == b'\n');
+    let earlier_lines =
+        earlier_lines.filter(|&at| pending[..at].last().map_or(starts_line, |&byte| byte == b'\n'));
     last_lines.chain(earlier_lines).filter(opens).min()
 }
 

@@ -107,7 +107,8 @@ impl ReplyDecoder {
             }
             if self.is_streaming() {
                 let tag = self.head.tag.as_ref().map(|tag| tag.as_bytes());
-                if let len @ 1.. = certain_rows(self.pending(), tag, self.wrappers()) {
+                let starts_line = matches!(self.content[..self.delivered], [] | [.., b'\n']);
+                if let len @ 1.. = certain_rows(self.pending(), starts_line, tag, self.wrappers()) {
                     return len;
                 }
             }
