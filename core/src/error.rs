@@ -72,16 +72,14 @@ impl fmt::Display for ErrorCode {
 ///
 /// It prints as `CODE at byte N: message`. Two errors are equal if their accessors all agree.
 #[derive(Clone, Debug, Eq)]
-pub struct Error {
+pub struct Error(Box<Fields>);
+
+/// Boxed, because every `Result` is as large as its error, and every `?` has code to copy one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Fields {
     code: ErrorCode,
     message: String,
     offset: Option<u64>,
-    /// Boxed, because few errors have any and every `Result` is as large as its error.
-    details: Option<Box<Details>>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct Details {
     /// The bytes of the message that are an option's name.
     option: Option<Range<usize>>,
     server_code: Option<u32>,
@@ -95,7 +93,23 @@ impl Error {
     /// An error with no offset.
     #[cold]
     pub fn new(code: ErrorCode, message: impl fmt::Display) -> Self {
-        Self { code, message: message.to_string(), offset: None, details: None }
+        Self::from_display(code, &message)
+    }
+
+    /// Not generic, so that the program has one copy of it.
+    #[inline(never)]
+    fn from_display(code: ErrorCode, message: &dyn fmt::Display) -> Self {
+        Self(Box::new(Fields {
+            code,
+            message: message.to_string(),
+            offset: None,
+            option: None,
+            server_code: None,
+            row: None,
+            column: None,
+            attempts: None,
+            query_id: None,
+        }))
     }
 
     /// An `INVALID_ARGUMENT`: the caller made a mistake.
@@ -117,7 +131,7 @@ impl Error {
         let before = before.to_string();
         let place = before.len()..before.len() + option.len();
         Self::new(code, format_args!("{before}{option}{after}"))
-            .with_details(|details| details.option = Some(place))
+            .with(|fields| fields.option = Some(place))
     }
 
     /// An `INVALID_ARGUMENT` that reads "`option` `problem`".
@@ -134,70 +148,69 @@ impl Error {
     /// The same error, with the offset in the input at which it was found.
     #[must_use]
     pub fn at(self, offset: u64) -> Self {
-        Self { offset: Some(offset), ..self }
+        self.with(|fields| fields.offset = Some(offset))
     }
 
     /// The same error, with the number that the server gave it.
     #[must_use]
     pub fn with_server_code(self, server_code: u32) -> Self {
-        self.with_details(|details| details.server_code = Some(server_code))
+        self.with(|fields| fields.server_code = Some(server_code))
     }
 
     /// The same error, with its row, counted from 0. The message does not change.
     #[must_use]
     pub fn with_row(self, row: u64) -> Self {
-        self.with_details(|details| details.row = Some(row))
+        self.with(|fields| fields.row = Some(row))
     }
 
     /// The same error, with the name of its column. The message does not change.
     #[must_use]
     pub fn with_column(self, column: &str) -> Self {
-        self.with_details(|details| details.column = Some(column.into()))
+        self.with(|fields| fields.column = Some(column.into()))
     }
 
     /// The same error, with the number of requests that were made.
     #[must_use]
     pub fn with_attempts(self, attempts: u32) -> Self {
-        self.with_details(|details| details.attempts = Some(attempts))
+        self.with(|fields| fields.attempts = Some(attempts))
     }
 
     /// The same error, with the id under which the server logs the query.
     #[must_use]
     pub fn with_query_id(self, query_id: &str) -> Self {
-        self.with_details(|details| details.query_id = Some(query_id.into()))
+        self.with(|fields| fields.query_id = Some(query_id.into()))
     }
 
     /// The same error, with "`place`: " before its message. `place` may be a file's name.
     #[must_use]
     pub fn within(mut self, place: &str) -> Self {
         let added = place.len() + ": ".len();
-        self.message = format!("{place}: {}", self.message);
-        if let Some(option) = self.details.as_mut().and_then(|it| it.option.as_mut()) {
+        self.0.message = format!("{place}: {}", self.0.message);
+        if let Some(option) = &mut self.0.option {
             *option = option.start + added..option.end + added;
         }
         self
     }
 
-    fn with_details(mut self, change: impl FnOnce(&mut Details)) -> Self {
-        change(self.details.get_or_insert_default());
+    fn with(mut self, change: impl FnOnce(&mut Fields)) -> Self {
+        change(&mut self.0);
         self
     }
 
     /// What kind of thing went wrong.
     pub fn code(&self) -> ErrorCode {
-        self.code
+        self.0.code
     }
 
     /// The cause, without the code and offset.
     pub fn message(&self) -> &str {
-        &self.message
+        &self.0.message
     }
 
     /// The message, with the option that it names, if any, rewritten by `spell`.
     pub fn message_spelled(&self, spell: impl FnOnce(&str) -> String) -> String {
-        let message = &self.message;
-        let Some(Range { start, end }) = self.details.as_ref().and_then(|it| it.option.clone())
-        else {
+        let message = &self.0.message;
+        let Some(Range { start, end }) = self.0.option.clone() else {
             return message.clone();
         };
         format!("{}{}{}", &message[..start], spell(&message[start..end]), &message[end..])
@@ -205,51 +218,48 @@ impl Error {
 
     /// The offset of the fault in the input, if it has one.
     pub fn offset(&self) -> Option<u64> {
-        self.offset
+        self.0.offset
     }
 
     /// The server's own number for the error, if it gave one.
     pub fn server_code(&self) -> Option<u32> {
-        self.details.as_ref()?.server_code
+        self.0.server_code
     }
 
     /// The row that is at fault, counted from 0.
     pub fn row(&self) -> Option<u64> {
-        self.details.as_ref()?.row
+        self.0.row
     }
 
     /// The column that is at fault.
     pub fn column(&self) -> Option<&str> {
-        self.details.as_ref()?.column.as_deref()
+        self.0.column.as_deref()
     }
 
     /// How many requests a client's call made before it failed.
     pub fn attempts(&self) -> Option<u32> {
-        self.details.as_ref()?.attempts
+        self.0.attempts
     }
 
     /// The id under which the server logs the query that failed.
     pub fn query_id(&self) -> Option<&str> {
-        self.details.as_ref()?.query_id.as_deref()
+        self.0.query_id.as_deref()
     }
 }
 
-// A derived `==` would also compare `Details::option`, and so tell apart two errors that differ
+// A derived `==` would also compare `Fields::option`, and so tell apart two errors that differ
 // only in which constructor made them.
 impl PartialEq for Error {
     fn eq(&self, other: &Self) -> bool {
-        (self.code, &self.message, self.offset) == (other.code, &other.message, other.offset)
-            && (self.row(), self.column()) == (other.row(), other.column())
-            && self.server_code() == other.server_code()
-            && (self.attempts(), self.query_id()) == (other.attempts(), other.query_id())
+        *self.0 == Fields { option: self.0.option.clone(), ..Fields::clone(&other.0) }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.offset {
-            Some(offset) => write!(f, "{} at byte {offset}: {}", self.code, self.message),
-            None => write!(f, "{}: {}", self.code, self.message),
+        match self.0.offset {
+            Some(offset) => write!(f, "{} at byte {offset}: {}", self.0.code, self.0.message),
+            None => write!(f, "{}: {}", self.0.code, self.0.message),
         }
     }
 }
@@ -261,7 +271,7 @@ impl core::error::Error for Error {}
 impl From<Error> for std::io::Error {
     fn from(error: Error) -> Self {
         use std::io::ErrorKind;
-        let kind = match error.code {
+        let kind = match error.code() {
             ErrorCode::InvalidArgument => ErrorKind::InvalidInput,
             _ => ErrorKind::InvalidData,
         };

@@ -31,6 +31,7 @@ pub mod vtp;
 mod codec;
 mod error;
 mod parallel;
+mod sort;
 
 pub use codec::lz4;
 pub use error::{Error, ErrorCode, Result};

@@ -3,6 +3,8 @@
 use alloc::vec::Vec;
 use core::ops::RangeInclusive;
 
+use crate::sort;
+
 /// Intervals in rising order, with a gap between any two, so that equal sets are equal lists.
 ///
 /// Numbers are from 1 to 2^63 - 1, so adding or subtracting 1 cannot overflow.
@@ -12,7 +14,7 @@ pub(super) struct Intervals(Vec<RangeInclusive<u64>>);
 impl Intervals {
     /// Sorts `intervals`, and joins those that touch or overlap.
     pub(super) fn new(mut intervals: Vec<RangeInclusive<u64>>) -> Self {
-        intervals.sort_unstable_by_key(|interval| *interval.start());
+        sort::sort_by_key(&mut intervals, |interval| *interval.start());
         let mut joined = Self(Vec::with_capacity(intervals.len()));
         intervals.iter().for_each(|interval| joined.push(interval));
         joined

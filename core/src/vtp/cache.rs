@@ -90,7 +90,10 @@ impl SchemaCache {
 impl<Schema> SchemaCache<Schema> {
     /// A cache for a reader that has these versions built in, each with its schema or without.
     pub fn with_schemas(known: impl IntoIterator<Item = (u8, Option<Schema>)>) -> Self {
-        Self { versions: known.into_iter().collect() }
+        // `collect` would sort first, which takes a copy of the sort in the wasm file.
+        let mut versions = BTreeMap::new();
+        versions.extend(known);
+        Self { versions }
     }
 
     /// As [`resolve`](SchemaCache::resolve). `keep` turns a newly learned schema into its copy.

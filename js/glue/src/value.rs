@@ -43,12 +43,25 @@ pub enum Value<'a> {
 /// Makes a [`Value::Record`]: `record! { "name": value, ... }`.
 #[macro_export]
 macro_rules! record {
-    ($($name:literal: $value:expr),* $(,)?) => {
-        $crate::Value::Record(::alloc::vec![$(($name.into(), $value.into())),*])
-    };
+    ($($name:literal: $value:expr),* $(,)?) => {{
+        let mut fields = ::alloc::vec::Vec::with_capacity([$($name),*].len());
+        $($crate::Value::push_field(&mut fields, $name, $value);)*
+        $crate::Value::Record(fields)
+    }};
 }
 
 impl<'a> Value<'a> {
+    /// Adds a field for [`record!`]. A call for each field takes far less code than building them
+    /// all in place.
+    #[inline(never)]
+    pub fn push_field(
+        fields: &mut Vec<(Cow<'static, str>, Self)>,
+        name: &'static str,
+        value: impl Into<Self>,
+    ) {
+        fields.push((name.into(), value.into()));
+    }
+
     /// Bytes that `write` puts straight into JavaScript's memory, where the backend allows it.
     pub fn unwritten(
         len: usize,

@@ -8,6 +8,7 @@
 use alloc::vec::Vec;
 
 use super::by_mode::MODES;
+use crate::sort;
 
 /// A set of modes, with one bit for each entry of [`MODES`].
 pub(super) type ModeSet = u8;
@@ -52,7 +53,7 @@ impl StartGroups {
             group.fails_under |= step.fails_under;
             group.rank -= u8::from(step.old_rank.is_some());
         }
-        groups.sort_unstable_by_key(|group| (group.rank, group.fails_under));
+        sort::sort_by_key(groups, |group| (group.rank, group.fails_under));
         groups.dedup_by(|later, kept| {
             let is_alike = (later.rank, later.fails_under) == (kept.rank, kept.fails_under);
             kept.count += if is_alike { later.count } else { 0 };

@@ -152,11 +152,14 @@ fn json(value: &Param) -> Fit<Json> {
         }
         Param::List(items) | Param::Tuple(items) => items.iter().map(json).collect::<Fit<_>>()?,
         Param::Map(entries) => {
-            let members = entries.iter().map(|entry| match entry {
-                (Param::Text(key), value) => Ok((key.clone(), json(value)?)),
-                _ => Err("the keys of JSON must be text".into()),
-            });
-            Json::Object(members.collect::<Fit<_>>()?)
+            let mut members = serde_json::Map::new();
+            for (key, value) in entries {
+                let Param::Text(key) = key else {
+                    return Err("the keys of JSON must be text".into());
+                };
+                members.insert(key.clone(), json(value)?);
+            }
+            Json::Object(members)
         }
     })
 }
