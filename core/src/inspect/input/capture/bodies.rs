@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::exchange::{Exchange, Message};
-use super::{curl, har, raw};
+use super::{curl, curl_log, curl_trace, har, raw};
 use crate::clickhouse::http::Exception;
 use crate::inspect::formats::clickhouse::{self, Statement};
 use crate::inspect::formats::{Grade, Http, unknown};
@@ -17,7 +17,11 @@ use crate::inspect::report::{Capture, Code, Finding};
 
 /// The bodies in `text`, if it is a capture. Together they decode to at most `max_output` bytes.
 pub fn read(text: &[u8], max_output: usize) -> Option<Input<'_>> {
-    let exchanges = raw::read(text).or_else(|| har::read(text)).or_else(|| curl::read(text))?;
+    let exchanges = raw::read(text)
+        .or_else(|| har::read(text))
+        .or_else(|| curl_trace::read(text))
+        .or_else(|| curl_log::read(text))
+        .or_else(|| curl::read(text))?;
     let (is_alone, is_cut) = (exchanges.len() == 1, exchanges.len() > MAX_VALUES);
     let (mut values, mut foreign, mut room) = (Vec::new(), Vec::new(), max_output);
     for (number, mut exchange) in (1..).zip(exchanges) {

@@ -1,30 +1,25 @@
-//! The commands that a browser's "Copy as cURL" writes for a POSIX shell. Nothing is run.
+//! The commands that a browser's "Copy as cURL" writes, for a POSIX shell or for cmd.exe.
 
+use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::mem;
 
 use super::exchange::{Exchange, Message, from_string};
-use crate::inspect::formats::bytes::{find, head, range_in, span};
-use crate::inspect::input::paste::Spelling;
+use super::shell::Command;
+use crate::inspect::formats::bytes::{find, head, is_text, range_in, span};
+use crate::inspect::formats::clickhouse::Statement;
 use crate::inspect::input::text::lines;
 use crate::inspect::input::value::MAX_VALUES;
 use crate::inspect::report::{Code, Finding};
 
 pub fn read(text: &[u8]) -> Option<Vec<Exchange<'static>>> {
-    if let Some(why) = unreadable_form(text) {
-        return Some(Vec::from([Exchange::unreadable(why)]));
-    }
     let (mut next, mut exchanges, mut has_other_text) = (command_at(text), Vec::new(), false);
     while let Some(command) = next.filter(|_| exchanges.len() <= MAX_VALUES) {
-        let mut shell = Shell { rest: command, is_unclosed: false };
-        let mut request = request(core::iter::from_fn(|| shell.word()).collect());
-        if shell.is_unclosed {
-            let message = format_args!("The command stops before its closing quote.");
-            request.findings = Vec::from([Finding::new(Code::IncompletePaste, None, message)
-                .with_hint("Copy the whole command again.")]);
-        }
+        let mut command = Command::read(command);
+        let mut request = request(&mut command);
         let is_separator = |next: u8| next.is_ascii_whitespace() || matches!(next, b';' | b'&');
-        let rest = &shell.rest[span(shell.rest, is_separator)..];
+        let rest = &command.rest[span(command.rest, is_separator)..];
         let start = lines(rest).find(|line| command_at(line).is_some());
         let (between, after) =
             rest.split_at(start.map_or(rest.len(), |line| range_in(rest, line).start));
@@ -42,42 +37,27 @@ pub fn read(text: &[u8]) -> Option<Vec<Exchange<'static>>> {
 
 /// What stands on the lines below the curl command that `text` starts with.
 pub fn output_of_command(text: &[u8]) -> Option<&[u8]> {
-    let mut shell = Shell { rest: command_at(text)?, is_unclosed: false };
-    while shell.word().is_some() {}
-    Some(&shell.rest[memchr::memchr(b'\n', shell.rest)? + 1..]).filter(|output| !output.is_empty())
+    let rest = Command::read(command_at(text)?).rest;
+    Some(&rest[memchr::memchr(b'\n', rest)? + 1..]).filter(|output| !output.is_empty())
 }
 
 /// `text` without its prompt, if it starts with a curl command.
-fn command_at(text: &[u8]) -> Option<&[u8]> {
+pub fn command_at(text: &[u8]) -> Option<&[u8]> {
+    const MAX_PROMPT_LEN: usize = 128;
     let text = text.trim_ascii_start();
-    let text = text.strip_prefix(b"$ ").unwrap_or(text);
-    (text.starts_with(b"curl ") || text.starts_with(b"curl.exe ")).then_some(text)
+    let line = lines(head(text, MAX_PROMPT_LEN)).next()?;
+    let at = find(line, b"curl ").or(find(line, b"curl.exe "))?;
+    let is_prompt = match line[..at].trim_ascii_end() {
+        [.., b'$' | b'%' | b'#' | b'>'] => is_text(&line[..at]) && !line[..at].contains(&b'\t'),
+        prompt => prompt.is_empty(),
+    };
+    is_prompt.then_some(&text[at..])
 }
 
-/// Names the forms that hold passwords and cookies, but no body that can be trusted.
-fn unreadable_form(text: &[u8]) -> Option<Finding> {
-    let start = head(text, 8 << 10);
-    let is_for_cmd = |command| find(head(command, 32), b" ^\"").is_some();
-    let is_logged_request = |line: &[u8]| {
-        (line.starts_with(b"> GET /") || line.starts_with(b"> POST /"))
-            && find(line, b" HTTP/").is_some()
-    };
-    let starts_like_log =
-        start.starts_with(b"* ") || start.starts_with(b"> ") || command_at(start).is_some();
-    let (form, hint) = if command_at(start).is_some_and(is_for_cmd) {
-        ("a curl command for cmd.exe", "Choose \"Copy as cURL (bash)\", or export a HAR file.")
-    } else if starts_like_log && lines(start).any(is_logged_request) {
-        ("the log of curl -v", "Run curl with -i in place of -v, and inspect what it writes.")
-    } else {
-        return None;
-    };
-    let message = format_args!("The input is {form}, which the inspector does not read.");
-    Some(Finding::new(Code::UnknownFormat, None, message).with_hint(hint))
-}
-
-fn request(words: Vec<Vec<u8>>) -> Message<'static> {
+/// The request that `command` sends.
+pub fn request(command: &mut Command<'_>) -> Message<'static> {
     let mut request = Message::default();
-    let mut words = words.into_iter().skip(1);
+    let mut words = mem::take(&mut command.words).into_iter().skip(1);
     while let Some(word) = words.next() {
         match &word[..] {
             b"-H" | b"--header" => {
@@ -108,10 +88,46 @@ fn request(words: Vec<Vec<u8>>) -> Message<'static> {
             _ => {}
         }
     }
+    if command.is_unclosed {
+        let message = format_args!("The command stops before its closing quote.");
+        let finding = Finding::new(Code::IncompletePaste, None, message);
+        request.findings = Vec::from([finding.with_hint("Copy the whole command again.")]);
+    } else if command.is_for_cmd {
+        check_losses(&mut request, command.lost);
+    }
     if request.findings.is_empty() {
         request.check_content_length();
     }
     request
+}
+
+/// For cmd.exe, Chrome writes a blank in place of a tab, a control character or one outside ASCII.
+fn check_losses(request: &mut Message<'_>, lost: usize) {
+    let query = request.parameter("query");
+    let format = Statement::read(query.as_ref().map_or(&request.body[..], |query| query))
+        .and_then(|statement| statement.format.filter(|_| statement.is_insert))
+        .unwrap_or_default();
+    let has_lost_tabs = (format.starts_with("TSV") || format.starts_with("TabSeparated"))
+        && request.body.contains(&b' ')
+        && !request.body.contains(&b'\t');
+    if request.body.is_empty() || lost == 0 && !has_lost_tabs {
+        return;
+    }
+    let is_binary = request.parameter("decompress").is_some()
+        || request.header("Content-Encoding").is_some()
+        || format == "Native"
+        || format.starts_with("RowBinary");
+    // Text with a few letters missing is still worth a look, but the rest would only mislead.
+    if is_binary || has_lost_tabs || lost > request.body.len() / 8 {
+        request.body = Cow::Borrowed(&[]);
+    }
+    let message = format_args!(
+        "A command for cmd.exe loses tabs, binary data and letters outside ASCII from its body."
+    );
+    let finding = Finding::new(Code::IncompletePaste, None, message);
+    request
+        .findings
+        .push(finding.with_hint("Choose \"Copy as cURL (bash)\", or export a HAR file."));
 }
 
 fn add_data_or_file(request: &mut Message<'_>, data: Vec<u8>) {
@@ -129,61 +145,4 @@ fn add_data(request: &mut Message<'_>, data: Vec<u8>) {
         body.push(b'&');
     }
     body.extend(from_string(data));
-}
-
-/// Splits one command into words.
-struct Shell<'a> {
-    rest: &'a [u8],
-    is_unclosed: bool,
-}
-
-impl<'a> Shell<'a> {
-    /// The next word, or `None` at the end of the command.
-    fn word(&mut self) -> Option<Vec<u8>> {
-        let mut word: Option<Vec<u8>> = None;
-        loop {
-            self.rest = match self.rest {
-                [b'\\', b'\n', rest @ ..] | [b'\\', b'\r', b'\n', rest @ ..] => rest,
-                [b' ' | b'\t', rest @ ..] if word.is_none() => rest,
-                [] | [b' ' | b'\t' | b'\r' | b'\n' | b';' | b'&' | b'|', ..] => return word,
-                [b'$', b'\'', rest @ ..] => {
-                    let (inside, rest) = self.quoted(rest, b'\'', true);
-                    let decoded = Spelling::Escaped.decode(inside);
-                    word.get_or_insert_default()
-                        .extend(decoded.map_or_else(|_| inside.to_vec(), |it| it.bytes));
-                    rest
-                }
-                [b'\'', rest @ ..] => {
-                    let (inside, rest) = self.quoted(rest, b'\'', false);
-                    word.get_or_insert_default().extend_from_slice(inside);
-                    rest
-                }
-                [b'"', rest @ ..] => {
-                    let (mut inside, rest) = self.quoted(rest, b'"', true);
-                    let word = word.get_or_insert_default();
-                    while let [b'\\', next @ (b'"' | b'\\' | b'$' | b'`'), after @ ..]
-                    | [next, after @ ..] = inside
-                    {
-                        word.push(*next);
-                        inside = after;
-                    }
-                    rest
-                }
-                [b'\\', next, rest @ ..] | [next, rest @ ..] => {
-                    word.get_or_insert_default().push(*next);
-                    rest
-                }
-            };
-        }
-    }
-
-    /// What stands before the closing `quote`, and what follows it.
-    fn quoted(&mut self, text: &'a [u8], quote: u8, has_escapes: bool) -> (&'a [u8], &'a [u8]) {
-        let mut end = 0;
-        while end < text.len() && text[end] != quote {
-            end += if has_escapes && text[end] == b'\\' { 2 } else { 1 };
-        }
-        self.is_unclosed |= end >= text.len();
-        (&text[..end.min(text.len())], text.get(end + 1..).unwrap_or_default())
-    }
 }

@@ -39,6 +39,11 @@ pub struct Message<'a> {
 }
 
 impl Message<'_> {
+    pub fn into_owned(self) -> Message<'static> {
+        let Self { url, status, headers, body, findings } = self;
+        Message { url, status, headers, body: body.into_owned().into(), findings }
+    }
+
     pub fn header(&self, name: &str) -> Option<&str> {
         let (_, value) =
             self.headers.iter().rfind(|(known, _)| known.eq_ignore_ascii_case(name))?;

@@ -48,7 +48,7 @@ pub fn read(text: &[u8]) -> Option<Vec<Exchange<'_>>> {
 /// The message whose request line or status line starts `text`.
 ///
 /// httparse reads only HTTP/1 here, but `curl -i` prints HTTP/2 replies in the same form.
-fn start_of_message<'a>(text: &[u8]) -> Option<Message<'a>> {
+pub fn start_of_message<'a>(text: &[u8]) -> Option<Message<'a>> {
     let is_reply = text.starts_with(b"HTTP/");
     (is_reply || METHODS.iter().any(|method| text.starts_with(method))).then_some(())?;
     let line = lines(head(text, MAX_FIRST_LINE)).next()?;
