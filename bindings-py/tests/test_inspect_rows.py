@@ -115,3 +115,46 @@ def test_outside_rows(conformance_dir):
     assert inspect((folder / "lz4-frame-around-blocks.bin").read_bytes())["rows"]["count"] == 300
     wrong = (folder / "rowbinary-wrong-type.blocks").read_bytes()
     assert codes(inspect(wrong, structure="subject String, time DateTime, n UInt32")) == ["BAD_ROW"]
+
+
+def test_a_guessed_format_is_parsed_or_the_verdict_says_how_far():
+    def body(count):
+        return tightwire.clickhouse.compress(b"1\tsome text\n" * count + b"2\n" + b"3\tx\n")
+
+    report = inspect(body(100_000))
+    assert (codes(report), report["rows"]["bad"]["row"]) == (["BAD_ROW"], 100_001)
+    assert "valid" not in report["verdict"]
+    report = inspect(body(400_000))
+    count, checked = report["rows"]["count"], report["rows"]["checked"]
+    assert (codes(report), count, checked < 400_000) == ([], 400_002, True)
+    assert f"400,002 lines, only the first {checked:,} were checked" in report["verdict"]
+    rows = inspect(body(400_000), structure="n UInt8, s String")["rows"]
+    assert (rows["bad"]["row"], rows["checked"]) == (400_001, 400_002)
+
+
+@pytest.mark.parametrize("name", ["RowBinaryWithNamesAndTypes", "TSVWithNamesAndTypes", "Native"])
+@pytest.mark.parametrize(
+    ("select", "structure", "changes_values"),
+    [
+        ("1 a, 'x' b", "b String, a UInt8, c Date", False),
+        ("'x' a", "a LowCardinality(Nullable(String))", False),
+        ("toDateTime(1, 'Asia/Tokyo') a", "a DateTime", False),
+        ("toDecimal32(1, 2) a", "a Decimal32(2)", False),
+        ("[4294967302] a", "a Array(UInt32)", True),
+        ("1 a, 2 b", "a UInt8", True),
+    ],
+)
+def test_a_structure_is_compared_with_the_bodys_own_columns(
+    name, select, structure, changes_values, tmp_path
+):
+    (file := tmp_path / "rows").write_bytes(chdb.query(f"SELECT {select}", name).bytes())
+    try:
+        chdb.query(f"SELECT * FROM file('{file}', {name}, $${structure}$$)")
+        expected = ["COLUMN_MISMATCH"] if changes_values else []
+    except Exception as refusal:
+        assert "Type of 'a' must be" in str(refusal)
+        expected = ["BAD_ROW"]
+    report = inspect(insert(name, file.read_bytes()), structure=structure)
+    assert (codes(report), report["ok"]) == (expected, expected != ["BAD_ROW"])
+    if not report["ok"]:
+        assert (report["rows"]["bad"]["row"], report["rows"]["bad"]["column"]) == (1, "a")

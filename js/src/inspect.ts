@@ -65,6 +65,8 @@ export interface ReportRows {
   format: string;
   columns: { name: string; type: string | null }[];
   count: number;
+  /** How many of them were parsed. The rest were only counted, as lines. */
+  checked: number;
   /** The number of the first row of the preview. */
   first: number;
   preview: string[][];

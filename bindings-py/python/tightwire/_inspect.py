@@ -61,6 +61,7 @@ class Rows(TypedDict):
     format: str
     columns: list[Column]
     count: int
+    checked: int
     first: int
     preview: list[list[str]]
     bad: BadRow | None

@@ -133,7 +133,12 @@ impl Examined {
     pub fn rows_from(&self, input: &[u8], first: u64) -> Result<Option<Rows>> {
         let Some(known) = &self.rows else { return Ok(None) };
         let read = self.read_rows(input, first, true)?.rows;
-        Ok(read.map(|rows| Rows { count: known.count, bad: known.bad.clone(), ..rows }))
+        Ok(read.map(|rows| Rows {
+            count: known.count,
+            checked: known.checked,
+            bad: known.bad.clone(),
+            ..rows
+        }))
     }
 
     fn read_rows(&self, input: &[u8], first: u64, wants_only_preview: bool) -> Result<Outcome> {
@@ -157,7 +162,13 @@ impl Examined {
         let source =
             |cursor, out: &mut Vec<u8>| self.analysis.read_content(self.body(input), cursor, out);
         let lines = lines.filter(|_| end.is_none_or(|end| end == content.size));
-        let extent = Extent { first, wants_only_preview, lines, max_block_len: self.max_output };
+        let extent = Extent {
+            first,
+            wants_only_preview,
+            lines,
+            content_len: content.size,
+            max_block_len: self.max_output,
+        };
         rows::read(Stream::new(&source, end), &self.hints, extent)
     }
 
@@ -171,7 +182,7 @@ impl Examined {
             label: self.label.clone(),
             format: *format,
             ok: self.is_ok(),
-            verdict: verdict(noun, summary, &self.findings),
+            verdict: verdict(noun, summary, &self.findings, self.rows.as_ref()),
             findings: self.findings.clone(),
             content: content.clone(),
         }

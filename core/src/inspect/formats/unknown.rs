@@ -5,7 +5,7 @@ use alloc::vec;
 use super::analysis::Analysis;
 use super::bytes::{GZIP_MAGIC, ZSTD_MAGIC, head, is_binary, is_text};
 use crate::codec::lz4_frame;
-use crate::inspect::report::words::{self, Excerpt};
+use crate::inspect::report::words;
 use crate::inspect::report::{Code, Finding, Format, Node};
 
 const PCAP_HINT: &str = "Open it in Wireshark, choose Follow TCP Stream, show one direction as Raw, \
@@ -83,7 +83,8 @@ pub fn unread(bytes: &[u8], format: Format) -> Analysis {
     };
     let mut analysis = Analysis::new(format, noun, evidence);
     if !bytes.is_empty() {
-        let value = format_args!("{}: {}", words::bytes(bytes.len()), Excerpt(bytes));
+        // They are not quoted, since bytes of no known format may be a password or a key.
+        let value = format_args!("{}", words::bytes(bytes.len()));
         analysis.outline = vec![Node::new("Unread bytes", 0..bytes.len(), value)];
     }
     analysis

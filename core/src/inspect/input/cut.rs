@@ -369,10 +369,10 @@ impl Cutter<'_> {
         let line_of = |piece| self.line_at(range_in(self.text, piece).start);
         let suspect = pieces.find(|piece| is_data_like(piece));
         if let Some(piece) = suspect.or((size > MAX_QUIET_LEFTOVER).then_some(first)) {
-            let (len, line, text) =
-                (words::bytes(size as usize), Grouped(line_of(piece)), Excerpt(piece));
+            // The text is not quoted: a key or a token looks just like a damaged value.
+            let (len, line) = (words::bytes(size as usize), Grouped(line_of(piece)));
             let message = format_args!(
-                "The input has {len} outside any value that was found, such as {text} on line {line}."
+                "The input has {len} outside any value that was found, as on line {line}."
             );
             findings.push(Finding::new(Code::NotExamined, None, message).into_warning());
         }

@@ -8,10 +8,11 @@ use super::cut::Content;
 use super::paste::{Loss, Spelling};
 use super::value::{Input, Value};
 use super::{capture, cut, text};
-use crate::inspect::formats::bytes::{head, is_binary};
+use crate::clickhouse::http::Exception;
+use crate::inspect::formats::bytes::{find, head, is_binary, is_text, range_in};
 use crate::inspect::formats::position::Start;
 use crate::inspect::formats::{self, clickhouse, mysql};
-use crate::inspect::report::{Code, Finding};
+use crate::inspect::report::{Code, Finding, Unexamined, secrets};
 
 /// The bytes of the one value in `input`, in the given spelling or else the one that fits best.
 ///
@@ -98,6 +99,13 @@ pub fn read(input: &[u8], wanted: Option<Spelling>, max_output: usize) -> Input<
     {
         found = read_text(output, wanted, Content::Unknown);
     }
+    // The text above an exception is shown as its rows, but it may as well be a session's log.
+    if let [value @ Value { spelling: Spelling::Raw, .. }] = &mut found.values[..]
+        && let Some(len) = len_of_lines_with_secrets(&value.bytes)
+    {
+        value.bytes = value.bytes[len..].to_vec().into();
+        found.unexamined = Some(Unexamined { size: len as u64, line: 1 });
+    }
     // A capture may itself be pasted, as when Wireshark shows a stream as a hex dump.
     if let [Value { bytes, spelling, fault: None, .. }] = &found.values[..]
         && let Some(mut captured) = capture::read(bytes, max_output)
@@ -106,6 +114,21 @@ pub fn read(input: &[u8], wanted: Option<Spelling>, max_output: usize) -> Input<
         return captured.into_owned();
     }
     found
+}
+
+/// If `text` ends in an exception, its length up to the last line above that may hold a secret.
+///
+/// Lines that look like a query's rows are content, which is shown as it is.
+fn len_of_lines_with_secrets(text: &[u8]) -> Option<usize> {
+    const MAX_LINES: usize = 200;
+    is_text(head(text, 4096)).then_some(())?;
+    let above = &text[..Exception::find(text)?.start];
+    let is_row = |line: &[u8]| {
+        line.contains(&b'\t') || line.starts_with(b"{") || find(line, b",\"").is_some()
+    };
+    let lines = text::lines(above).take(MAX_LINES).filter(|line| !is_row(line));
+    let last = lines.filter(|line| secrets::start(line).is_some()).last()?;
+    Some((range_in(above, last).end + 1).min(above.len()))
 }
 
 fn read_text(input: &[u8], wanted: Option<Spelling>, content: Content) -> Input<'_> {

@@ -146,6 +146,8 @@ codes! {
         "Check its owner and permissions, and look in the kernel's log for errors of the disk."
     UnknownVersion "UNKNOWN_VERSION"
         "Use a later tightwire, or let the server that wrote it run CHECK TABLE."
+    ColumnMismatch "COLUMN_MISMATCH"
+        "Send the table's own names and types: a conversion can change values without an error."
 }
 
 impl Code {

@@ -7,6 +7,7 @@ mod finding;
 mod kafka_offsets;
 mod node;
 mod rows;
+pub(super) mod secrets;
 mod verdict;
 pub(super) mod words;
 

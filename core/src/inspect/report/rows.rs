@@ -15,6 +15,8 @@ pub struct Rows {
     pub columns: Vec<RowColumn>,
     /// How many rows there are. In a binary format, a bad row ends the count.
     pub count: u64,
+    /// How many of them were parsed. The rest were only counted, as lines.
+    pub checked: u64,
     /// The number of the first row of the preview.
     pub first: u64,
     /// Up to 100 rows, with each cell as a text of up to 200 characters.

@@ -4,13 +4,38 @@ use alloc::format;
 use alloc::string::String;
 
 use super::finding::{Code, Finding, Severity};
+use super::rows::Rows;
+use super::words::Grouped;
 
-/// The verdict on a value that is called `noun`. `summary` is used if there are no `findings`.
-pub(crate) fn verdict(noun: &str, summary: &str, findings: &[Finding]) -> String {
+/// The verdict on a value, and how far its rows were checked if that was not to their end.
+pub(crate) fn verdict(
+    noun: &str,
+    summary: &str,
+    findings: &[Finding],
+    rows: Option<&Rows>,
+) -> String {
+    let sentence = outcome(noun, summary, findings);
+    match rows.filter(|rows| rows.checked < rows.count && !findings.iter().any(Finding::is_error)) {
+        Some(Rows { checked, count, format, .. }) => format!(
+            "{sentence} Of its {} lines, only the first {} were checked as {format}: give the \
+            table's structure to check all.",
+            Grouped(*count),
+            Grouped(*checked)
+        ),
+        None => sentence,
+    }
+}
+
+/// The outcome for a value that is called `noun`. `summary` is used if there are no `findings`.
+fn outcome(noun: &str, summary: &str, findings: &[Finding]) -> String {
     let error = findings.iter().find(|finding| finding.is_error());
     let is_unchecked =
         |finding: &&Finding| matches!(finding.code, Code::NotExamined | Code::UnsupportedMethod);
-    let worst = error.or(findings.iter().find(is_unchecked)).or(findings.first());
+    let is_about_rows = |it: &&Finding| matches!(it.code, Code::BadRow | Code::ColumnMismatch);
+    let worst = error
+        .or(findings.iter().find(is_about_rows))
+        .or(findings.iter().find(is_unchecked))
+        .or(findings.first());
     let Some(finding @ Finding { code, message, severity, .. }) = worst else {
         return format!("This {noun} is valid: {summary}.");
     };
@@ -19,7 +44,9 @@ pub(crate) fn verdict(noun: &str, summary: &str, findings: &[Finding]) -> String
     }
     let state = match (severity, code) {
         (Severity::Warning, _) if is_unchecked(&finding) => "was checked only in part:",
-        (Severity::Warning, Code::ServerException) => "is well framed, but",
+        (Severity::Warning, Code::ServerException | Code::BadRow | Code::ColumnMismatch) => {
+            "is well framed, but"
+        }
         (Severity::Warning, _) => "is valid, but",
         // The finding has the whole message, which may be very long.
         (_, Code::ServerException) => return format!("This {noun} holds a server's exception."),

@@ -3,6 +3,8 @@
 use alloc::string::String;
 use core::fmt;
 
+use super::secrets;
+
 /// `1,048,576`.
 pub struct Grouped(pub u64);
 
@@ -49,13 +51,15 @@ impl fmt::Display for Hex<'_> {
     }
 }
 
-/// The start of some of the user's bytes, quoted, with all but printable ASCII escaped.
+/// The start of some of the user's bytes, quoted, with all but printable ASCII escaped and
+/// anything that may be a secret masked.
 pub struct Excerpt<'a>(pub &'a [u8]);
 
 impl fmt::Display for Excerpt<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MAX_LEN: usize = 48;
-        let (shown, rest) = self.0.split_at(self.0.len().min(MAX_LEN));
+        let bytes = secrets::mask(self.0);
+        let (shown, rest) = bytes.split_at(bytes.len().min(MAX_LEN));
         write!(f, "\"{}\"{}", shown.escape_ascii(), if rest.is_empty() { "" } else { "..." })
     }
 }

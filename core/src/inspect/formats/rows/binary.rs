@@ -3,6 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::columns::Rule;
 use super::stream::Stream;
 use super::table::{MAX_CELL_LEN, Table};
 use crate::clickhouse::rows::{Block, Field, NativeReader, RowBinaryReader};
@@ -20,7 +21,10 @@ pub fn read_native(stream: &mut Stream<'_>, max_block_len: usize, table: &mut Ta
         }
         loop {
             match reader.next_block() {
-                Ok(Some(block)) => add_block(&block, table),
+                Ok(Some(block)) => {
+                    table.compare_all(&block.fields, Rule::MayConvert, base);
+                    add_block(&block, table);
+                }
                 Ok(None) => break,
                 Err(error) => {
                     fail(&error, base, stream, table);
@@ -46,9 +50,10 @@ pub fn read_row_binary(
             Some(fields) => Ok(RowBinaryReader::new(stream.data(), fields)),
             None => RowBinaryReader::with_names_and_types(stream.data()),
         };
-        let mut consumed = 0;
+        let (mut consumed, offset) = (0, stream.offset());
         let outcome = reader.and_then(|mut reader| {
             table.set_columns(reader.fields());
+            table.compare_all(reader.fields(), Rule::Refuses, offset);
             fields = Some(reader.fields().to_vec());
             loop {
                 consumed = reader.offset() as usize;

@@ -2,9 +2,10 @@
 //!
 //! `plan` settles the format and the columns. `binary` and `text` read the rows into a `Table`,
 //! which keeps only a window of them. `split` cuts text into records, and `fit` says whether a
-//! cell suits its type.
+//! cell suits its type. `columns` compares the content's own types with the caller's.
 
 mod binary;
+mod columns;
 mod fit;
 mod plan;
 mod read;

@@ -13,13 +13,16 @@ use crate::inspect::formats::clickhouse::Statement;
 use crate::inspect::report::words::shorten;
 use crate::inspect::report::{BadRow, Code, Finding, Rows};
 
-/// Of text whose format is only a guess, this much is parsed if the rest can be counted as lines.
+/// Text whose format is only a guess is parsed whole up to this length. Parsing takes several times
+/// as long as decoding, which would hold up the verdict on a large body.
+const MAX_PARSED_GUESS: u64 = 4 << 20;
+/// Of a longer one, this much is parsed if the rest can be counted as lines.
 const SAMPLE_LEN: u64 = 256 << 10;
 
 #[derive(Default)]
 pub struct Outcome {
     pub rows: Option<Rows>,
-    /// A `BAD_ROW`, or why some rows were not read. It has no offset yet.
+    /// A `BAD_ROW`, a `COLUMN_MISMATCH`, or why some rows were not read. It has no offset yet.
     pub finding: Option<Finding>,
     /// The insert statement that the content starts with.
     pub statement: Option<Statement>,
@@ -32,8 +35,9 @@ pub struct Extent {
     pub first: u64,
     /// The caller knows the count already.
     pub wants_only_preview: bool,
-    /// How many lines the content has, if that is known.
+    /// How many lines the content has, if that is known and counting them may stand for parsing.
     pub lines: Option<u64>,
+    pub content_len: u64,
     pub max_block_len: usize,
 }
 
@@ -66,6 +70,8 @@ pub fn read(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Out
         cause: String::new(),
         unread: None,
         wants_only_preview: extent.wants_only_preview,
+        expected: fields.clone(),
+        difference: None,
     };
     let is_guess = hints.format.is_none() && fields.is_none() && matches!(syntax, Syntax::Text(_));
     match syntax {
@@ -80,7 +86,8 @@ pub fn read(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Out
         Syntax::RowBinary => read_row_binary(&mut stream, fields, &mut table)?,
         Syntax::Text(dialect) => {
             let mut reader = TextReader::new(dialect, heading_rows, fields, &hints, &mut table);
-            match extent.lines.filter(|_| is_guess && !extent.wants_only_preview) {
+            let is_long = extent.content_len > MAX_PARSED_GUESS;
+            match extent.lines.filter(|_| is_guess && is_long && !extent.wants_only_preview) {
                 Some(lines) => reader.read_sample(&mut stream, SAMPLE_LEN, lines)?,
                 None => reader.read(&mut stream)?,
             }
@@ -91,7 +98,10 @@ pub fn read(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Out
         return no_rows(None);
     }
     let bad = table.rows.bad.as_ref().map(|bad| bad_row(bad, &table, is_guess));
-    let finding = bad.or(table.unread.as_deref().map(not_read));
+    let mismatch = |message: String| {
+        Finding::new(Code::ColumnMismatch, None, format_args!("{message}")).into_warning()
+    };
+    let finding = bad.or(table.unread.as_deref().map(not_read)).or(table.difference.map(mismatch));
     Ok(Outcome { rows: Some(table.rows), finding, statement })
 }
 

@@ -1,10 +1,13 @@
 //! Counts the rows that a reader finds, and keeps those that are to be shown.
 
+use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use crate::clickhouse::rows::Field;
+use super::columns::Rule;
+use crate::clickhouse::rows::{Field, Type};
+use crate::inspect::report::words::shorten;
 use crate::inspect::report::{BadRow, RowColumn, Rows};
 
 pub const MAX_PREVIEW_ROWS: u64 = 100;
@@ -20,9 +23,41 @@ pub struct Table {
     pub unread: Option<String>,
     /// The caller knows the count, so reading may stop once the preview is full.
     pub wants_only_preview: bool,
+    /// The caller's columns, if it gave any.
+    pub expected: Option<Vec<Field>>,
+    /// How the first column differs that a server would convert or drop.
+    pub difference: Option<String>,
 }
 
 impl Table {
+    /// Compares a column that the content names, the one at `index`, with the caller's.
+    ///
+    /// A column that the content lacks is no fault: the server fills in its default.
+    pub fn compare(&mut self, index: usize, name: &str, ty: Option<&Type>, rule: Rule, at: u64) {
+        let Some(fields) = &self.expected else { return };
+        let mut candidates = fields.get(index).into_iter().chain(fields);
+        let expected = candidates.find(|field| field.name == name).map(|field| &field.ty);
+        let difference = match (ty, expected) {
+            (_, None) => "is not in the structure, so a server drops it".into(),
+            (Some(ty), Some(expected)) if !rule.accepts(ty, expected) => {
+                let types = format!("is {ty}, but the structure has {expected}");
+                if rule == Rule::Refuses {
+                    return self.fail(Some(name), at, || format!("its type {types}"));
+                }
+                types + ", so a server converts it or refuses it"
+            }
+            _ => return,
+        };
+        let name = shorten(name.as_bytes());
+        self.difference.get_or_insert_with(|| format!("Column `{name}` {difference}."));
+    }
+
+    pub fn compare_all(&mut self, fields: &[Field], rule: Rule, at: u64) {
+        for (index, field) in fields.iter().enumerate() {
+            self.compare(index, &field.name, Some(&field.ty), rule, at);
+        }
+    }
+
     pub fn set_columns(&mut self, fields: &[Field]) {
         let column = |field: &Field| RowColumn {
             name: field.name.clone(),
@@ -42,6 +77,7 @@ impl Table {
     pub fn add(&mut self, count: usize, mut cells: impl FnMut(usize) -> Vec<String>) {
         let (window, first) = (self.window(), self.rows.count);
         self.rows.count = first.saturating_add(count as u64);
+        self.rows.checked = self.rows.count;
         let shown = window.start.max(first)..window.end.min(self.rows.count);
         self.rows.preview.extend(shown.map(|row| cells((row - first) as usize)));
     }

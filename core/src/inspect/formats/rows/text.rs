@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 
 use serde::Deserialize;
 
+use super::columns::Rule;
 use super::fit::fits;
 use super::plan::{Dialect, Hints};
 use super::split::{self, Cell, Step};
@@ -33,6 +34,8 @@ pub struct TextReader<'a> {
     places: BTreeMap<String, usize>,
     headings_read: usize,
     heading_rows: usize,
+    /// The offset in the content of the last heading that was read.
+    heading_at: u64,
     /// The server finds a row of names, and one of types, in TSV or CSV that announces neither.
     detects_headings: bool,
     /// In a TSV or CSV reply, an empty line stands between the rows and their totals or extremes.
@@ -59,6 +62,7 @@ impl<'a> TextReader<'a> {
             places: BTreeMap::new(),
             headings_read: 0,
             heading_rows,
+            heading_at: 0,
             detects_headings: is_delimited && !hints.is_reply && !announces_headings,
             may_have_totals: is_delimited && hints.is_reply,
             is_in_array: false,
@@ -191,10 +195,11 @@ impl<'a> TextReader<'a> {
     /// A column's type is the one in the content, or else the one that the caller expects.
     fn add_column(&mut self, name: String, type_name: Option<String>) {
         let expected = self.structure.iter().flatten().find(|field| field.name == name);
-        let ty = type_name
-            .as_deref()
-            .and_then(|name| Type::parse(name).ok())
-            .or(expected.map(|field| field.ty.clone()));
+        let own = type_name.as_deref().and_then(|name| Type::parse(name).ok());
+        let is_document = self.dialect == Dialect::JsonDocument;
+        let rule = if is_document { Rule::MayConvert } else { Rule::Refuses };
+        self.table.compare(self.types.len(), &name, own.as_ref(), rule, self.heading_at);
+        let ty = own.or(expected.map(|field| field.ty.clone()));
         let type_name = type_name.or(ty.as_ref().map(ToString::to_string));
         self.places.insert(name.clone(), self.types.len());
         self.types.push(ty);
@@ -243,6 +248,7 @@ impl<'a> TextReader<'a> {
         if self.headings_read < self.heading_rows
             || may_be_heading && self.is_unannounced_heading(texts())
         {
+            self.heading_at = offset;
             return self.add_heading(texts());
         }
         let is_first_row = self.types.is_empty();

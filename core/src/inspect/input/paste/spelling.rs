@@ -68,7 +68,7 @@ impl Spelling {
     pub(crate) fn mismatch(self, text: &[u8]) -> Option<Finding> {
         let at = self.decode(text).err()?;
         let line = 1 + memchr::memchr_iter(b'\n', &text[..at]).count();
-        let found = head(&text[at..], 12).escape_ascii();
+        let found = head(&text[at..], 1).escape_ascii();
         let message = format_args!("Expected {self}, found \"{found}\" on line {line}.");
         Some(Finding::new(Code::WrongSpelling, None, message))
     }
