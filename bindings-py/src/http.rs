@@ -20,7 +20,7 @@ pub mod http {
     type Pairs = Vec<(String, String)>;
 
     #[pyclass(frozen, module = "tightwire._native.http")]
-    struct Endpoint(rules::Endpoint);
+    pub struct Endpoint(pub rules::Endpoint);
 
     #[pymethods]
     impl Endpoint {

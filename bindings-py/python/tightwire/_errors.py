@@ -1,5 +1,9 @@
 """The exceptions. Their codes are the same in every language."""
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _TRANSPORT_CODES = {"SERVER_ERROR", "CONNECTION_FAILED", "OUTCOME_UNKNOWN"}
 
 
@@ -16,6 +20,10 @@ class Error(Exception):
     """How many requests a client's call made before it failed."""
     query_id: str | None = None
     """The id under which the server logs the query that failed."""
+    marks_in_doubt: "list[Any] | None" = None
+    """If an inserter has failed, the marks of the rows that may or may not be stored."""
+    marks_unsent: "list[Any] | None" = None
+    """If an inserter has failed, the marks of the rows that are certainly not stored."""
 
     def __init__(
         self, code: str, message: str, offset: int | None = None, server_code: int | None = None

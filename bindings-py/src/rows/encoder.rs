@@ -25,17 +25,7 @@ pub struct RowEncoder(Shared<Encoder>);
 impl RowEncoder {
     #[new]
     fn new(py: Python<'_>, table: &Table, timezone: String) -> PyResult<Self> {
-        let table = table.0.clone();
-        let keys = table.fields().iter().map(|field| PyString::intern(py, &field.name).unbind());
-        Ok(Self(Shared::new(Encoder {
-            keys: keys.collect(),
-            batch: Batch::new(table.fields().to_vec()),
-            values: ValueWriter::new(ScalarWriter::new(py, timezone)?),
-            table,
-            record_class: None,
-            row_number: 0,
-            native: Vec::new(),
-        })))
+        Ok(Self(Shared::new(Encoder::new(py, table, timezone)?)))
     }
 
     fn add(&self, row: &Bound<'_, PyAny>) -> Result<()> {
@@ -90,11 +80,11 @@ impl RowEncoder {
     }
 }
 
-struct Encoder {
+pub struct Encoder {
     table: rows::Table,
     /// The name of each field.
     keys: Vec<Py<PyString>>,
-    batch: Batch,
+    pub batch: Batch,
     values: ValueWriter,
     /// The last dataclass or named tuple that a row had, and which fields it has.
     record_class: Option<(Py<PyAny>, Vec<bool>)>,
@@ -104,7 +94,21 @@ struct Encoder {
 }
 
 impl Encoder {
-    fn add(&mut self, row: &Bound<'_, PyAny>) -> Outcome {
+    pub fn new(py: Python<'_>, table: &Table, timezone: String) -> PyResult<Self> {
+        let table = table.0.clone();
+        let keys = table.fields().iter().map(|field| PyString::intern(py, &field.name).unbind());
+        Ok(Self {
+            keys: keys.collect(),
+            batch: Batch::new(table.fields().to_vec()),
+            values: ValueWriter::new(ScalarWriter::new(py, timezone)?),
+            table,
+            record_class: None,
+            row_number: 0,
+            native: Vec::new(),
+        })
+    }
+
+    pub fn add(&mut self, row: &Bound<'_, PyAny>) -> Outcome {
         let result = self
             .push_row(row)
             .and_then(|()| self.batch.finish_row().map_err(|error| self.in_this_row(error)));

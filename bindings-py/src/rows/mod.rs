@@ -5,6 +5,7 @@ mod classes;
 mod decoder;
 mod encoder;
 mod fault;
+mod inserter;
 mod read;
 mod scalar;
 mod table;
@@ -17,6 +18,8 @@ pub use table::Table;
 pub mod rows {
     use tightwire::clickhouse::rows;
 
+    #[pymodule_export]
+    use super::inserter::{Adder, BatchBuffer, BatchRules, RowFormat};
     #[pymodule_export]
     use super::{Table, decoder::RowDecoder, encoder::RowEncoder};
 

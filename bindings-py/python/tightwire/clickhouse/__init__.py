@@ -7,7 +7,9 @@ __all__ = [
     "Client",
     "Compressor",
     "Decompressor",
+    "FlushResult",
     "InsertResult",
+    "Inserter",
     "Typed",
     "compress",
     "decode_rows",
@@ -18,14 +20,18 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._batches import FlushResult
     from ._client import Client, InsertResult
+    from ._inserter import Inserter
     from ._rows import decode_rows, encode_rows
     from ._values import Typed
 else:
     # These modules take several times as long to import as all the rest.
     _HOMES = {
         "Client": "_client",
+        "FlushResult": "_batches",
         "InsertResult": "_client",
+        "Inserter": "_inserter",
         "Typed": "_values",
         "decode_rows": "_rows",
         "encode_rows": "_rows",

@@ -15,7 +15,9 @@ from .._native.http import Call, Endpoint
 from .._native.rows import SERVER_ZONE_QUERY, RowEncoder, Table
 from . import _options, _rows
 from ._arrow import ArrowMethods
+from ._batches import MAX_AGE, MAX_BYTES, MAX_ROWS, OnFlush, Plan
 from ._body import Body, Data
+from ._inserter import Inserter
 from ._options import Params, Settings
 from ._pool import FilePath, Pool, tls_context
 from ._transport import OnRetry, Transport
@@ -172,6 +174,42 @@ class Client(ArrowMethods[InsertResult]):
         return self.insert(
             described.insert_statement, blocks, dedup_token=dedup_token, settings=settings
         )
+
+    def inserter(
+        self,
+        table: str,
+        *,
+        max_rows: int = MAX_ROWS,
+        max_bytes: int = MAX_BYTES,
+        max_age: float | None = MAX_AGE,
+        on_flush: OnFlush | None = None,
+        dedup: bool = False,
+        format: str | None = None,
+        columns: Sequence[str] | None = None,
+        settings: Settings | None = None,
+    ) -> Inserter:
+        """Gather single rows into batches, which a background thread inserts in order.
+
+        A batch leaves at `max_rows`, at `max_bytes`, or `max_age` seconds after its first row. Once
+        it is stored, that thread calls `on_flush(result, marks)`. Rows are those of `insert_rows`,
+        or bytes in a `format` such as "JSONEachRow". `dedup` makes every retry safe: pass it only
+        if the table deduplicates.
+        """
+        plan = Plan(
+            self._endpoint,
+            table,
+            max_rows=max_rows,
+            max_bytes=max_bytes,
+            max_age=max_age,
+            on_flush=on_flush,
+            dedup=dedup,
+            format=format,
+            columns=columns,
+            settings=settings,
+        )
+        if plan.needs_description:
+            plan.describe(*self._describe(table, columns, settings))
+        return Inserter(plan, self.insert)
 
     def query_rows(
         self,
