@@ -10,7 +10,7 @@ import urllib.parse
 import lz4.frame
 import pytest
 
-from support import pastes, plain_blocks
+from support import pastes, plain_blocks, vectors
 from tightwire import inspect
 
 ROWS = b"".join(b'{"id":%d,"s":"row %d"}\n' % (n, n) for n in range(1, 21))
@@ -75,6 +75,14 @@ CAPTURES = {
     ),
     "curl": curl,
 }
+
+
+@vectors.each("captures", "inserts")
+def test_golden_captures(case):
+    report = inspect(vectors.build(case["input"]))
+    assert (codes(report), report["capture"]["statement"]) == ([], case["statement"])
+    vectors.assert_bytes(report["content"]["preview"].encode(), case["content"])
+    assert SECRET not in json.dumps(report)
 
 
 @pytest.mark.parametrize("kind", CAPTURES)

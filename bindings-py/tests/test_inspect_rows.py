@@ -158,3 +158,22 @@ def test_a_structure_is_compared_with_the_bodys_own_columns(
     assert (codes(report), report["ok"]) == (expected, expected != ["BAD_ROW"])
     if not report["ok"]:
         assert (report["rows"]["bad"]["row"], report["rows"]["bad"]["column"]) == (1, "a")
+
+
+def test_the_verdict_names_a_format_that_is_not_read():
+    report = inspect(insert("Parquet", written("Parquet")))
+    assert (codes(report), report["verdict"].endswith("does not read Parquet.")) == ([], True)
+
+
+def test_json_that_breaks_in_its_second_row():
+    assert codes(inspect(plain_blocks.compress(b'{"a":1}\n{"a":\n'))) == ["BAD_ROW"]
+
+
+def test_row_binary_that_looks_like_text():
+    data = chdb.query("SELECT repeat('a', 40), 'nine more' FROM numbers(3)", "RowBinary").bytes()
+    report = inspect(plain_blocks.compress(data), structure="s String, t String")
+    assert (codes(report), report["rows"]["format"], report["rows"]["count"]) == (
+        [],
+        "RowBinary",
+        3,
+    )

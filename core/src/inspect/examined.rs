@@ -41,6 +41,7 @@ pub struct Examined {
     pub decoded_len: usize,
     body: Body,
     findings: Vec<Finding>,
+    caveat: Option<String>,
     hints: Hints,
     max_output: usize,
 }
@@ -104,6 +105,7 @@ impl Examined {
             decoded_len,
             body,
             findings,
+            caveat: None,
             hints,
             max_output,
         };
@@ -116,7 +118,7 @@ impl Examined {
     }
 
     fn add_rows(&mut self, input: &[u8], first: u64) {
-        let Outcome { rows, finding, statement } =
+        let Outcome { rows, finding, caveat, statement } =
             self.read_rows(input, first, false).unwrap_or_else(|error| Outcome {
                 finding: Some(Finding::from_error("The rows", &error)),
                 ..Outcome::default()
@@ -127,7 +129,7 @@ impl Examined {
         if let Some((capture, statement)) = self.capture.as_mut().zip(statement) {
             (capture.statement, capture.format) = (Some(statement.masked), statement.format);
         }
-        self.rows = rows;
+        (self.rows, self.caveat) = (rows, caveat);
     }
 
     pub fn rows_from(&self, input: &[u8], first: u64) -> Result<Option<Rows>> {
@@ -182,7 +184,7 @@ impl Examined {
             label: self.label.clone(),
             format: *format,
             ok: self.is_ok(),
-            verdict: verdict(noun, summary, &self.findings, self.rows.as_ref()),
+            verdict: verdict(noun, summary, &self.findings, self.caveat.as_deref()),
             findings: self.findings.clone(),
             content: content.clone(),
         }

@@ -15,6 +15,13 @@ each("inspect", "pastes", "pastes", async (vector) => {
   if (vector.content) await assertBytes(build({ text: content.preview }), vector.content);
 });
 
+each("captures", "inserts", "inserts", async (vector) => {
+  const report = inspect(build(vector.input));
+  assert.deepEqual([report.findings, report.capture.statement], [[], vector.statement]);
+  await assertBytes(build({ text: report.content.preview }), vector.content);
+  assert.ok(!JSON.stringify(report).includes("hunter2"));
+});
+
 test("inspect takes a string as a paste", () => {
   assert.equal(inspect("0x05000000789CCB48CDC9C90700062C0215").content.preview, "hello");
 });

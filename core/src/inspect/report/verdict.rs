@@ -4,26 +4,19 @@ use alloc::format;
 use alloc::string::String;
 
 use super::finding::{Code, Finding, Severity};
-use super::rows::Rows;
-use super::words::Grouped;
 
-/// The verdict on a value, and how far its rows were checked if that was not to their end.
+/// The verdict on a value. If it has no error, `caveat` follows to say what was not checked.
 pub(crate) fn verdict(
     noun: &str,
     summary: &str,
     findings: &[Finding],
-    rows: Option<&Rows>,
+    caveat: Option<&str>,
 ) -> String {
-    let sentence = outcome(noun, summary, findings);
-    match rows.filter(|rows| rows.checked < rows.count && !findings.iter().any(Finding::is_error)) {
-        Some(Rows { checked, count, format, .. }) => format!(
-            "{sentence} Of its {} lines, only the first {} were checked as {format}: give the \
-            table's structure to check all.",
-            Grouped(*count),
-            Grouped(*checked)
-        ),
-        None => sentence,
+    let mut sentence = outcome(noun, summary, findings);
+    if let Some(caveat) = caveat.filter(|_| !findings.iter().any(Finding::is_error)) {
+        sentence.extend([" ", caveat]);
     }
+    sentence
 }
 
 /// The outcome for a value that is called `noun`. `summary` is used if there are no `findings`.

@@ -4,13 +4,13 @@ use alloc::format;
 use alloc::string::String;
 
 use super::binary::{read_native, read_row_binary};
-use super::plan::{self, Hints, RowFormat, Syntax};
+use super::plan::{self, Dialect, Hints, RowFormat, Syntax};
 use super::stream::Stream;
 use super::table::Table;
 use super::text::TextReader;
 use crate::Result;
 use crate::inspect::formats::clickhouse::Statement;
-use crate::inspect::report::words::shorten;
+use crate::inspect::report::words::{Grouped, shorten};
 use crate::inspect::report::{BadRow, Code, Finding, Rows};
 
 /// Text whose format is only a guess is parsed whole up to this length. Parsing takes several times
@@ -24,6 +24,8 @@ pub struct Outcome {
     pub rows: Option<Rows>,
     /// A `BAD_ROW`, a `COLUMN_MISMATCH`, or why some rows were not read. It has no offset yet.
     pub finding: Option<Finding>,
+    /// What the verdict adds if rows went unchecked although nothing is wrong.
+    pub caveat: Option<String>,
     /// The insert statement that the content starts with.
     pub statement: Option<Statement>,
 }
@@ -50,59 +52,99 @@ pub fn read(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Out
         stream.consume(statement.len);
         (hints.format, hints.listed) = (statement.format.clone(), statement.columns.clone());
     }
-    let no_rows = |finding| Ok(Outcome { rows: None, finding, statement: statement.clone() });
-    if stream.data().is_empty() {
-        return no_rows(None);
-    }
+    let outcome = if stream.data().is_empty() {
+        Outcome::default()
+    } else {
+        read_rows(stream, &hints, extent)?
+    };
+    Ok(Outcome { statement, ..outcome })
+}
+
+fn read_rows(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Outcome> {
+    let only = |finding| Ok(Outcome { finding: Some(finding), ..Outcome::default() });
     let fields = hints.fields();
     let guessed = || plan::guess(stream.data(), fields.as_deref()).map(String::from);
-    let Some(name) = hints.format.clone().or_else(guessed) else { return no_rows(None) };
-    let Some(RowFormat { syntax, heading_rows }) = RowFormat::named(&name) else {
+    let Some(name) = hints.format.clone().or_else(guessed) else { return Ok(Outcome::default()) };
+    let Some(format @ RowFormat { syntax, heading_rows }) = RowFormat::named(&name) else {
         // Only someone who gave a structure expects the rows to be checked.
-        return no_rows(
-            fields.map(|_| not_read(&format!("the inspector does not read the format {name}"))),
-        );
+        if fields.is_some() {
+            return only(not_read(&format!("the inspector does not read the format {name}")));
+        }
+        let caveat = format!("Its rows were not checked: the inspector does not read {name}.");
+        return Ok(Outcome { caveat: Some(caveat), ..Outcome::default() });
     };
+    if syntax == Syntax::RowBinary && heading_rows == 0 && fields.is_none() {
+        let finding = not_read("RowBinary does not say what its columns are");
+        return only(finding.with_hint("Give the structure, such as \"id UInt32, name String\"."));
+    }
 
-    let rows = Rows { format: name, first: extent.first, ..Rows::default() };
+    let seems_text = hints.format.is_none() && matches!(syntax, Syntax::Text(_));
+    let is_guess = seems_text && fields.is_none();
+    let is_sampled =
+        is_guess && extent.content_len > MAX_PARSED_GUESS && !extent.wants_only_preview;
+    let extent = Extent { lines: extent.lines.filter(|_| is_sampled), ..extent };
+    let mut table = read_table(&mut stream, name, format, hints, extent)?;
+    // One whole JSON record shows that these are rows. Other text needs two lines to show it.
+    let proof = if syntax == Syntax::Text(Dialect::JsonRows) { 1 } else { 2 };
+    if seems_text && table.rows.bad.as_ref().is_some_and(|bad| bad.row <= proof) {
+        if is_guess {
+            return Ok(Outcome::default());
+        }
+        // The lengths of RowBinary's strings may all happen to be printable.
+        stream.restart()?;
+        let format = RowFormat { syntax: Syntax::RowBinary, heading_rows: 0 };
+        let binary = read_table(&mut stream, "RowBinary".into(), format, hints, extent)?;
+        if binary.rows.bad.is_none() && binary.unread.is_none() && !stream.ends_early() {
+            table = binary;
+        }
+    }
+
+    let bad = table.rows.bad.as_ref().map(|bad| bad_row(bad, &table, is_guess));
+    let mismatch = |message: String| {
+        Finding::new(Code::ColumnMismatch, None, format_args!("{message}")).into_warning()
+    };
+    let finding = bad.or(table.unread.as_deref().map(not_read)).or(table.difference.map(mismatch));
+    let Rows { checked, count, format, .. } = &table.rows;
+    let caveat = (checked < count).then(|| {
+        let (count, checked) = (Grouped(*count), Grouped(*checked));
+        format!(
+            "Of its {count} lines, only the first {checked} were checked as {format}: give the \
+            table's structure to check all."
+        )
+    });
+    Ok(Outcome { rows: Some(table.rows), finding, caveat, statement: None })
+}
+
+fn read_table(
+    stream: &mut Stream<'_>,
+    name: String,
+    RowFormat { syntax, heading_rows }: RowFormat,
+    hints: &Hints,
+    extent: Extent,
+) -> Result<Table> {
+    let fields = hints.fields();
     let mut table = Table {
-        rows,
+        rows: Rows { format: name, first: extent.first, ..Rows::default() },
         cause: String::new(),
         unread: None,
         wants_only_preview: extent.wants_only_preview,
         expected: fields.clone(),
         difference: None,
     };
-    let is_guess = hints.format.is_none() && fields.is_none() && matches!(syntax, Syntax::Text(_));
     match syntax {
-        Syntax::Native => read_native(&mut stream, extent.max_block_len, &mut table)?,
-        Syntax::RowBinary if heading_rows > 0 => read_row_binary(&mut stream, None, &mut table)?,
-        Syntax::RowBinary if fields.is_none() => {
-            let finding = not_read("RowBinary does not say what its columns are");
-            return no_rows(Some(
-                finding.with_hint("Give the structure, such as \"id UInt32, name String\"."),
-            ));
+        Syntax::Native => read_native(stream, extent.max_block_len, &mut table)?,
+        Syntax::RowBinary => {
+            read_row_binary(stream, fields.filter(|_| heading_rows == 0), &mut table)?
         }
-        Syntax::RowBinary => read_row_binary(&mut stream, fields, &mut table)?,
         Syntax::Text(dialect) => {
-            let mut reader = TextReader::new(dialect, heading_rows, fields, &hints, &mut table);
-            let is_long = extent.content_len > MAX_PARSED_GUESS;
-            match extent.lines.filter(|_| is_guess && is_long && !extent.wants_only_preview) {
-                Some(lines) => reader.read_sample(&mut stream, SAMPLE_LEN, lines)?,
-                None => reader.read(&mut stream)?,
+            let mut reader = TextReader::new(dialect, heading_rows, fields, hints, &mut table);
+            match extent.lines {
+                Some(lines) => reader.read_sample(stream, SAMPLE_LEN, lines)?,
+                None => reader.read(stream)?,
             }
         }
     }
-    // Text that fails as a table at once was no table.
-    if is_guess && table.rows.bad.as_ref().is_some_and(|bad| bad.row <= 2) {
-        return no_rows(None);
-    }
-    let bad = table.rows.bad.as_ref().map(|bad| bad_row(bad, &table, is_guess));
-    let mismatch = |message: String| {
-        Finding::new(Code::ColumnMismatch, None, format_args!("{message}")).into_warning()
-    };
-    let finding = bad.or(table.unread.as_deref().map(not_read)).or(table.difference.map(mismatch));
-    Ok(Outcome { rows: Some(table.rows), finding, statement })
+    Ok(table)
 }
 
 fn not_read(why: &str) -> Finding {

@@ -24,6 +24,12 @@ impl<'a> Stream<'a> {
         Self { source, cursor: Some(0), buffer: Vec::new(), start: 0, base: 0, end }
     }
 
+    /// Goes back to the start of the content.
+    pub(super) fn restart(&mut self) -> Result<()> {
+        *self = Self::new(self.source, self.end);
+        self.fetch()
+    }
+
     /// What has been fetched and not yet consumed.
     pub(super) fn data(&self) -> &[u8] {
         &self.buffer[self.start..]

@@ -38,9 +38,11 @@ impl Table {
         let mut candidates = fields.get(index).into_iter().chain(fields);
         let expected = candidates.find(|field| field.name == name).map(|field| &field.ty);
         let difference = match (ty, expected) {
+            // The members of a Nested column are columns of their own.
+            (_, None) if fields.iter().any(|it| name.split('.').next() == Some(&it.name)) => return,
             (_, None) => "is not in the structure, so a server drops it".into(),
             (Some(ty), Some(expected)) if !rule.accepts(ty, expected) => {
-                let types = format!("is {ty}, but the structure has {expected}");
+                let types = format!("is {ty} where the structure has {expected}");
                 if rule == Rule::Refuses {
                     return self.fail(Some(name), at, || format!("its type {types}"));
                 }
