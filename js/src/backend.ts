@@ -3,6 +3,7 @@
 
 import { version } from "../../package.json";
 import { errorFrom, type Failure } from "./error.js";
+import { finalizers } from "./finalizers.js";
 import type { Operations } from "./operations/index.js";
 import type { Arguments, Handle } from "./operations/plain.js";
 
@@ -51,7 +52,7 @@ export function callAsync<Operation extends Name>(
   return runAsync(name, args) as Promise<Gives<Operation>>;
 }
 
-const abandoned = new FinalizationRegistry((state: Handle) => call("state.free", { state }));
+const abandoned = finalizers((state: Handle) => call("state.free", { state }));
 
 /** A Rust object. The garbage collector frees it eventually; `free` does so at once. */
 export class State<Kind extends Class> {
