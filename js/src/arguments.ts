@@ -51,14 +51,19 @@ export function copyBytes(bytes: Uint8Array): Bytes {
 /** A copy of `parts`, one after another, as the kind of array that results have. */
 export function joinBytes(parts: readonly Uint8Array[]): Bytes {
   const length = parts.reduce((sum, part) => sum + part.length, 0);
-  // Not a slice of Node's shared pool, which could not be transferred.
-  const whole = NodeBuffer?.allocUnsafeSlow(length) ?? new Uint8Array(length);
+  const whole = allocateBytes(length);
   let at = 0;
   for (const part of parts) {
     whole.set(part, at);
     at += part.length;
   }
-  return whole as Bytes;
+  return whole;
+}
+
+/** The kind of array that results have. The caller must write all of it. */
+export function allocateBytes(length: number): Bytes {
+  // Not a slice of Node's shared pool, which could not be transferred.
+  return (NodeBuffer?.allocUnsafeSlow(length) ?? new Uint8Array(length)) as Bytes;
 }
 
 /** Throws unless `options` is an object with only these keys. A misspelt limit must not be ignored. */

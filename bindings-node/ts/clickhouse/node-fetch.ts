@@ -5,12 +5,16 @@
 
 import type { ClientRequest, IncomingMessage } from "node:http";
 import { finished, Readable } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 
 import { Unsent } from "../../../js/src/clickhouse/client/interruption.js";
+import { piecesOf } from "../../../js/src/clickhouse/client/join.js";
 import type { Body, Fetch } from "../../../js/src/clickhouse/client/types.js";
 import type { ConnectionPool } from "./connections.js";
 
 type Chunks = AsyncGenerator<Uint8Array<ArrayBuffer>, void>;
+
+const MAX_WRITE = 1 << 20;
 
 /** The result has no time limit of its own: it ends a request when its signal is aborted. */
 export function nodeFetch(pool: ConnectionPool): Fetch<Body> {
@@ -55,12 +59,18 @@ function send(request: ClientRequest, body: Body, signal: AbortSignal): Promise<
     request.on("error", fail);
     request.on("close", () => fail(new Error("the connection was closed")));
     request.on("response", (response) => resolve((reply = response)));
-    if (ArrayBuffer.isView(body)) return void request.end(body);
+    const isBytes = ArrayBuffer.isView(body);
+    // TLS would encrypt all of a large write in one turn of the event loop.
+    if (isBytes && body.length <= MAX_WRITE) return void request.end(body);
     request.setHeader("content-length", body.length);
-    const file = Readable.from(body.chunks(), { objectMode: false });
-    file.on("error", (error) => request.destroy(error)).pipe(request);
-    request.on("close", () => file.destroy());
+    const source = Readable.from(isBytes ? inTurns(body) : body.chunks(), { objectMode: false });
+    source.on("error", (error) => request.destroy(error)).pipe(request);
+    request.on("close", () => source.destroy());
   });
+}
+
+async function* inTurns(body: Uint8Array): AsyncIterable<Uint8Array> {
+  for (const piece of piecesOf(body)) yield await nextTurn(piece);
 }
 
 async function* decoded(reply: IncomingMessage): Chunks {

@@ -1,16 +1,18 @@
 //! The rules that `clickhouse.Client` follows.
 
+mod arguments;
+mod batcher;
 mod params;
 
 use alloc::borrow::ToOwned;
 use alloc::string::String;
-use alloc::vec::Vec;
 
 use tightwire::clickhouse::http::{
     self, Call, Endpoint, EndpointOptions, Event, HttpRequest, Input, Statement,
 };
 use tightwire::{Error, Result};
 
+use self::arguments::{pairs, random};
 use crate::{Operations, Value, record, state};
 
 pub const OPERATIONS: Operations = &[
@@ -19,7 +21,16 @@ pub const OPERATIONS: Operations = &[
     ("Endpoint.describe", |args| state::with(args, |endpoint: &mut _| Ok(describe(endpoint)))),
     // Here alone, the argument `state` is not the call but its endpoint.
     ("Call.new", |args| state::with(args, |endpoint: &mut _| new_call(endpoint, args))),
-    ("Call.nextEvent", |args| state::with(args, |call: &mut Call| event(call.next_event()?))),
+    ("Call.nextEvent", |args| {
+        state::with(args, |call: &mut Call| event(call.next_event()?, args.get("isStream")?))
+    }),
+    ("Call.readResult", |args| {
+        let (start, length) = (args.get::<usize>("start")?, args.get("length")?);
+        state::with(args, |call: &mut Call| {
+            let piece = call.result().get(start..).and_then(|rest| rest.get(..length));
+            Value::copy_of(piece.ok_or_else(|| Error::invalid_argument("the result has ended"))?)
+        })
+    }),
     ("Call.receiveHead", |args| {
         let headers = pairs(args.get("headers")?);
         receive(args, Input::Head { status: args.get("status")?, headers: &headers })
@@ -30,6 +41,12 @@ pub const OPERATIONS: Operations = &[
         let how = args.get::<&str>("how")?.parse()?;
         receive(args, Input::Failed { how, cause: args.get("message")? })
     }),
+    ("Batcher.new", batcher::new),
+    ("Batcher.room", batcher::room),
+    ("Batcher.nextStep", batcher::next_step),
+    ("Batcher.stored", batcher::stored),
+    ("Batcher.reported", |args| state::update(args, http::Batcher::reported)),
+    ("Batcher.fail", batcher::fail),
     ("Call.cancel", |args| state::with(args, |call: &mut Call| Ok(call.cancel().map(request)))),
     ("Call.serverTimezone", |args| {
         state::with(args, |call: &mut Call| Ok(call.server_timezone().map(str::to_owned)))
@@ -69,20 +86,19 @@ fn new_call<'a>(endpoint: &Endpoint, args: &'a Value<'a>) -> Result<Value<'a>> {
         params: &params::read(args.get("params")?)?,
         dedup_token: args.get("dedupToken")?,
     };
-    let random = args.get::<&[u8]>("random")?.try_into();
-    let random = random.map_err(|_| Error::invalid_argument("random must be 16 bytes"))?;
-    Ok(state::keep(Call::new(endpoint, &statement, random)?))
+    Ok(state::keep(Call::new(endpoint, &statement, random(args)?)?))
 }
 
 fn receive<'a>(args: &'a Value<'a>, input: Input<'_>) -> Result<Value<'a>> {
     state::with(args, |call: &mut Call| call.receive(input))
 }
 
-fn event(event: Event<'_>) -> Result<Value<'static>> {
+fn event(event: Event<'_>, is_stream: bool) -> Result<Value<'static>> {
     Ok(match event {
         Event::Send(next) => record! { "type": "send", "request": request(next) },
         Event::NeedData => record! { "type": "needData" },
-        Event::Rows(rows) => record! { "type": "rows", "rows": Value::copy_of(rows)? },
+        Event::Rows(rows) if is_stream => record! { "type": "rows", "rows": Value::copy_of(rows)? },
+        Event::Rows(rows) => record! { "type": "result", "length": rows.len() },
         Event::Retry { error, delay_ms } => {
             record! { "type": "retry", "error": error, "delay": delay_ms }
         }
@@ -103,9 +119,4 @@ fn request(request: HttpRequest) -> Value<'static> {
         "body": request.body,
         "timeout": request.timeout_ms,
     }
-}
-
-/// Names and values alternate in one list.
-fn pairs(flat: Vec<&str>) -> Vec<(String, String)> {
-    flat.chunks_exact(2).map(|pair| (pair[0].into(), pair[1].into())).collect()
 }

@@ -32,13 +32,9 @@ import type {
 } from "./client/types.js";
 import { Compressor } from "./coders.js";
 import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_BLOCK_SIZE } from "./options.js";
-import {
-  type InputRows,
-  type InsertRowsOptions,
-  type QueryRowsOptions,
-  RowCalls,
-} from "./rows/calls.js";
-import type { RowFor } from "./rows/values.js";
+import { type InsertRowsOptions, type QueryRowsOptions, RowCalls } from "./rows/calls.js";
+import { Tables } from "./rows/tables.js";
+import type { InputRows, RowFor } from "./rows/values.js";
 
 export type {
   ClientOptions,
@@ -69,6 +65,7 @@ export class Client {
   readonly #transport: Transport;
   readonly #compression: CompressOptions;
   readonly #maxBody: number;
+  readonly #tables: Tables;
   readonly #rows: RowCalls;
 
   /** `host` is for the package's own use: Node's client passes its connections in it. */
@@ -76,7 +73,6 @@ export class Client {
     checkOptionNames(options, [...OTHER_OPTIONS, ...CORE_OPTIONS]);
     this.#compression = pick(options, COMPRESS_OPTIONS);
     new Compressor(this.#compression).free(); // A bad option should fail here, not in an insert.
-    this.#rows = new RowCalls(this, options.maxOutput);
     this.#maxBody = positive("maxBody", options.maxBody ?? 1 << 30);
     const timeout = positive("timeout", options.timeout ?? 300_000);
     const { retryFor = 0 } = options;
@@ -96,6 +92,8 @@ export class Client {
     const namesQueryId =
       options.settings?.query_id !== undefined || /[?&]query_id=/.test(String(options.url));
     this.#transport = new Transport(endpoint, connections, timeout, onRetry, namesQueryId);
+    this.#tables = new Tables(this.#transport);
+    this.#rows = new RowCalls(this, this.#tables, options.maxOutput);
   }
 
   /**

@@ -7,7 +7,20 @@ import type { Arguments, Handle } from "./plain.js";
 export type Kind = "bool" | "int" | "float" | "text" | "bytes" | "instant" | "list" | "mapping";
 
 export interface FixedDetails {
-  family: "int" | "float" | "bool" | "decimal" | "date" | "instant" | "enum" | "wideInt" | "other";
+  family:
+    | "int"
+    | "float"
+    | "bool"
+    | "decimal"
+    | "date"
+    | "instant"
+    | "enum"
+    | "wideInt"
+    | "uuid"
+    | "ipv4"
+    | "ipv6"
+    | "fixedString"
+    | "other";
   width: number;
   scale: number;
   zone: string | null;
@@ -35,8 +48,6 @@ export interface TableDescription {
   statement: string;
   settings: Record<string, string>;
   nullAsDefaultSettings: Record<string, string>;
-  /** The size at which to write a block. */
-  blockBytes: number;
 }
 
 /** The buffers of columns, each before those of its children. A list names a Dynamic's types, or
@@ -55,18 +66,13 @@ export type NumberArray =
   | "Float32"
   | "Float64";
 
-/** Offsets, indexes, lengths, choices and positions are the bytes of a `Uint32Array`. */
+/** Offsets, indexes, lengths, sizes, rows, choices and positions are the bytes of a `Uint32Array`. */
 export type ColumnData =
   | { kind: "numbers"; array: NumberArray; bytes: Uint8Array }
   | { kind: "wideIntegers"; digits: ColumnData }
   | { kind: "booleans"; bytes: Uint8Array }
   | { kind: "dates"; milliseconds: Uint8Array }
-  | {
-      kind: "texts";
-      pieces: string[];
-      lengths: Uint8Array;
-      binary: { row: number; bytes: Uint8Array }[];
-    }
+  | TextsData
   | { kind: "nothing" }
   | { kind: "nullable"; nulls: Uint8Array; values: ColumnData }
   | { kind: "dictionary"; indexes: Uint8Array; values: ColumnData }
@@ -90,10 +96,23 @@ export interface MapData {
   values: ColumnData;
 }
 
-export interface BlockData {
+export interface TextsData {
+  kind: "texts";
+  /** The strings, one after another. They are decoded in pieces, which hold whole strings. */
+  utf8: Uint8Array;
+  pieceSizes: Uint8Array;
+  /** Each value's length: in UTF-16 units, or in bytes if it is binary. */
+  lengths: Uint8Array;
+  /** The values that are not UTF-8, one after another, and their rows. */
+  binary: Uint8Array;
+  binaryRows: Uint8Array;
+}
+
+export interface BlockHead {
   rows: number;
   names: string[];
-  columns: ColumnData[];
+  /** About how many bytes each column has. */
+  sizes: number[];
 }
 
 type Cell = { type: string; row: number; column: string };
@@ -119,6 +138,13 @@ export interface RowsOperations {
   ): { stored: Uint8Array; naive: Uint8Array };
   "rows.misfit"(args: Cell & { found: string }): Failure;
 
+  "rows.format"(args: Arguments): {
+    statement: string;
+    settings: Record<string, string>;
+    isText: boolean;
+  };
+  "rows.frame"(args: { format: string; bytes: Uint8Array; row: number }): Uint8Array[];
+
   "rows.Table.new"(args: Arguments): Handle;
   "rows.Table.describe"(): TableDescription;
   "rows.Table.badRow"(args: { row: number; key?: string; width?: number }): Failure | null;
@@ -132,5 +158,6 @@ export interface RowsOperations {
   "rows.NativeReader.new"(args: Arguments): Handle;
   "rows.NativeReader.push"(args: { chunk: Uint8Array }): null;
   "rows.NativeReader.end"(): null;
-  "rows.NativeReader.nextBlock"(args: { exact: boolean }): BlockData | null;
+  "rows.NativeReader.nextBlock"(): BlockHead | null;
+  "rows.NativeReader.takeColumn"(args: { index: number; exact: boolean }): ColumnData;
 }

@@ -157,6 +157,15 @@ impl Call {
         (may_be_running && !self.writes).then(|| self.statement.kill(&self.endpoint))
     }
 
+    /// The result of a [`Kind::Query`] once more, from its `Rows` event until the next event. A
+    /// host with an event loop copies it from here a piece at a time.
+    pub fn result(&self) -> &[u8] {
+        match &self.state {
+            State::Receiving(_, reply) if self.kind == Kind::Query => reply.delivered(),
+            _ => &[],
+        }
+    }
+
     /// The time zone of the statement's session. It is known before the first rows.
     pub fn server_timezone(&self) -> Option<&str> {
         self.server_timezone.as_deref()

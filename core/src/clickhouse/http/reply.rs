@@ -302,6 +302,11 @@ impl ReplyDecoder {
         })
     }
 
+    /// The content that has been delivered and is still kept.
+    pub fn delivered(&self) -> &[u8] {
+        &self.content[..self.delivered]
+    }
+
     /// The content that has not been delivered.
     pub fn pending(&self) -> &[u8] {
         &self.content[self.delivered..]

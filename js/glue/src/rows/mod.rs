@@ -1,14 +1,17 @@
 //! Rows. JavaScript converts its values a column at a time, so only whole buffers cross.
 
 mod buffers;
+mod format;
 mod read;
+mod texts;
 mod types;
 mod values;
 mod write;
 
 use tightwire::DEFAULT_MAX_OUTPUT;
-use tightwire::clickhouse::rows::{NativeReader, READ_PARAMETERS, SERVER_ZONE_QUERY, Table, Type};
+use tightwire::clickhouse::rows::{READ_PARAMETERS, SERVER_ZONE_QUERY, Table, Type};
 
+use self::read::Reader;
 use crate::{Operations, Value, record, state};
 
 pub const OPERATIONS: Operations = &[
@@ -25,19 +28,20 @@ pub const OPERATIONS: Operations = &[
     ("Table.describe", |args| state::with(args, |table: &mut Table| Ok(write::describe(table)))),
     ("Table.badRow", |args| state::with(args, |table: &mut Table| write::bad_row(table, args))),
     ("Table.write", |args| state::with(args, |table: &mut Table| write::native(table, args))),
+    ("format", format::describe),
+    ("frame", format::frame),
     ("NativeReader.new", |args| {
-        Ok(state::keep(NativeReader::new(args.get_or("maxOutput", DEFAULT_MAX_OUTPUT)?)))
+        Ok(state::keep(Reader::new(args.get_or("maxOutput", DEFAULT_MAX_OUTPUT)?)))
     }),
     ("NativeReader.push", |args| {
         let chunk = args.get("chunk")?;
-        state::update(args, |reader: &mut NativeReader| reader.push(chunk))
+        state::update(args, |reader: &mut Reader| reader.native.push(chunk))
     }),
-    ("NativeReader.end", |args| state::update(args, NativeReader::end)),
-    ("NativeReader.nextBlock", |args| {
-        let is_exact = args.get_or("exact", false)?;
-        state::with(args, |reader: &mut NativeReader| {
-            reader.next_block()?.map(|block| read::block(block, is_exact)).transpose()
-        })
+    ("NativeReader.end", |args| state::update(args, |reader: &mut Reader| reader.native.end())),
+    ("NativeReader.nextBlock", |args| state::with(args, |reader: &mut Reader| reader.next_block())),
+    ("NativeReader.takeColumn", |args| {
+        let (index, is_exact) = (args.get("index")?, args.get("exact")?);
+        state::with(args, |reader: &mut Reader| reader.take_column(index, is_exact))
     }),
 ];
 

@@ -1,31 +1,51 @@
-//! A block as the `BlockData` of js/src/operations/rows.ts.
+//! Columns as the `ColumnData` of js/src/operations/rows.ts.
 
-use alloc::string::{String, ToString};
+use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::mem;
 
-use tightwire::clickhouse::rows::{Block, Column, Scalar, Type, Variant};
+use tightwire::clickhouse::rows::{Block, Column, NativeReader, Scalar, Type, Variant};
 use tightwire::{Error, Result};
 
+use super::texts::{Texts, strings};
 use crate::{Value, record};
 
-/// Strings cross as slices of one long string of about this size. A slice keeps all of that string
-/// alive, so it is not larger.
-const PIECE_BYTES: usize = 32 << 10;
 const MILLISECONDS_PER_DAY: f64 = 86_400_000.0;
 /// The most milliseconds from 1970 that a `Date` holds.
 const MAX_DATE: f64 = 8.64e15;
 
-pub fn block(block: Block, is_exact: bool) -> Result<Value<'static>> {
-    let convert = Converter { is_exact };
-    let columns = block.fields.iter().zip(block.columns).map(|(field, column)| {
-        convert.column(&field.ty, column, &[]).map_err(|error| error.with_column(&field.name))
-    });
-    Ok(record! {
-        "rows": block.rows,
-        "columns": columns.collect::<Result<Value>>()?,
-        "names": block.fields.into_iter().map(|field| field.name).collect::<Value>(),
-    })
+/// Hands a block over one column at a time, so that the event loop can run in between.
+pub struct Reader {
+    pub native: NativeReader,
+    block: Block,
+}
+
+impl Reader {
+    pub fn new(max_block_bytes: usize) -> Self {
+        Self { native: NativeReader::new(max_block_bytes), block: Block::default() }
+    }
+
+    pub fn next_block<'a>(&mut self) -> Result<Option<Value<'a>>> {
+        let Some(block) = self.native.next_block()? else { return Ok(None) };
+        self.block = block;
+        let Block { fields, columns, rows } = &self.block;
+        Ok(Some(record! {
+            "rows": *rows,
+            "names": fields.iter().map(|field| field.name.clone()).collect::<Value>(),
+            "sizes": columns.iter().map(Column::byte_size).collect::<Value>(),
+        }))
+    }
+
+    pub fn take_column(&mut self, index: usize, is_exact: bool) -> Result<Value<'static>> {
+        let column = take(self.block.columns.get_mut(index).ok_or_else(mismatch)?);
+        let field = &self.block.fields[index];
+        let converted = Converter { is_exact }.column(&field.ty, column, &[]);
+        converted.map_err(|error| error.with_column(&field.name))
+    }
+}
+
+fn take(column: &mut Column) -> Column {
+    mem::replace(column, Column::Tuple(Vec::new()))
 }
 
 struct Converter {
@@ -65,7 +85,7 @@ impl Converter {
                 let any = Type::Dynamic { max_types: None };
                 record! {
                     "kind": "json",
-                "type": ty.to_string(),
+                    "type": ty.to_string(),
                     "paths": Value::from_iter(paths),
                     "typed": self.columns(&types, typed, nulls)?,
                     "others": self.map(&Scalar::String.into(), &any, *others)?,
@@ -89,7 +109,6 @@ impl Converter {
 
     fn map(&self, key: &Type, value: &Type, mut column: Column) -> Result<Value<'static>> {
         let (offsets, keys, values) = column.as_map_mut().ok_or_else(mismatch)?;
-        let take = |column| mem::replace(column, Column::Tuple(Vec::new()));
         Ok(record! {
             "kind": "map",
             "offsets": bytes_of(offsets),
@@ -175,55 +194,6 @@ impl Converter {
             }
             _ => texts(),
         })
-    }
-}
-
-/// A value that is not UTF-8 stays bytes.
-fn strings(column: &Column) -> Value<'static> {
-    let mut texts = Texts::default();
-    for row in 0..column.len() {
-        let stored = column.stored(row).unwrap_or_default();
-        match str::from_utf8(stored) {
-            Ok(text) => texts.push(text),
-            Err(_) => {
-                texts.binary.push(record! { "row": row, "bytes": stored.to_vec() });
-                texts.push("");
-            }
-        }
-    }
-    texts.finish()
-}
-
-/// The strings of a column, joined into pieces that JavaScript slices.
-#[derive(Default)]
-struct Texts {
-    pieces: Vec<Value<'static>>,
-    piece: String,
-    /// The length of each string in UTF-16 units, as little-endian `u32`s.
-    lengths: Vec<u8>,
-    /// The values that are not UTF-8.
-    binary: Vec<Value<'static>>,
-}
-
-impl Texts {
-    fn push(&mut self, text: &str) {
-        if !self.piece.is_empty() && self.piece.len() + text.len() > PIECE_BYTES {
-            self.pieces
-                .push(mem::replace(&mut self.piece, String::with_capacity(PIECE_BYTES)).into());
-        }
-        self.piece.push_str(text);
-        let length = if text.is_ascii() { text.len() } else { text.encode_utf16().count() };
-        self.lengths.extend((length as u32).to_le_bytes());
-    }
-
-    fn finish(mut self) -> Value<'static> {
-        self.pieces.push(self.piece.into());
-        record! {
-            "kind": "texts",
-            "pieces": Value::List(self.pieces),
-            "lengths": self.lengths,
-            "binary": Value::List(self.binary),
-        }
     }
 }
 

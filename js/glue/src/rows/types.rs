@@ -52,6 +52,10 @@ fn fixed(scalar: &Scalar) -> Value<'static> {
         Scalar::Date | Scalar::Date32 => "date",
         Scalar::DateTime { .. } | Scalar::DateTime64 { .. } => "instant",
         Scalar::Enum(_) => "enum",
+        Scalar::Uuid => "uuid",
+        Scalar::Ipv4 => "ipv4",
+        Scalar::Ipv6 => "ipv6",
+        Scalar::FixedString(_) => "fixedString",
         _ => "other",
     };
     let members = match scalar {

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use tightwire::clickhouse::rows::{
-    BLOCK_BYTES, Batch, Block, Field, INSERT_SETTINGS, NULL_AS_DEFAULT, Table, in_row,
+    Batch, Block, Field, INSERT_SETTINGS, NULL_AS_DEFAULT, Table, in_row,
 };
 use tightwire::{Error, Result, buffer};
 
@@ -17,10 +17,12 @@ pub fn table<'a>(args: &'a Value<'a>) -> Result<Table> {
     let Some(reply) = args.get("description")? else {
         return Table::from_structure(args.get("structure")?);
     };
-    let columns = args.get::<Option<Vec<&str>>>("columns")?;
-    let columns: Option<Vec<String>> =
-        columns.map(|names| names.into_iter().map(str::to_owned).collect());
-    Table::from_description(args.get("table")?, reply, columns.as_deref())
+    Table::from_description(args.get("table")?, reply, columns(args)?.as_deref())
+}
+
+pub fn columns<'a>(args: &'a Value<'a>) -> Result<Option<Vec<String>>> {
+    let names = args.get::<Option<Vec<&str>>>("columns")?;
+    Ok(names.map(|names| names.into_iter().map(str::to_owned).collect()))
 }
 
 pub fn describe(table: &Table) -> Value<'static> {
@@ -38,7 +40,6 @@ pub fn describe(table: &Table) -> Value<'static> {
         "statement": table.insert_statement(),
         "settings": pairs(INSERT_SETTINGS),
         "nullAsDefaultSettings": pairs(&[NULL_AS_DEFAULT]),
-        "blockBytes": BLOCK_BYTES,
     }
 }
 

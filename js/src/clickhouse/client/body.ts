@@ -1,9 +1,9 @@
 // The compressed body of an insert. It is made once, so that every attempt sends the same bytes.
 
-import { joinBytes } from "../../arguments.js";
 import { TightwireError } from "../../error.js";
 import { Compressor } from "../coders.js";
 import type { CompressOptions } from "../options.js";
+import { joinInSlices } from "./join.js";
 import { readInBatches } from "./source.js";
 import type { Body, Connections, InsertData, Spool } from "./types.js";
 import { TimeSlice } from "./waiting.js";
@@ -51,5 +51,5 @@ export async function compressBody(
   } finally {
     compressor.free();
   }
-  return { body: spool ?? joinBytes(parts), rawBytes };
+  return { body: spool ?? (await joinInSlices(wireBytes, parts, slice, signal)), rawBytes };
 }

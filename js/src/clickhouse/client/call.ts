@@ -2,31 +2,45 @@
 //
 // The core's `Call` makes every decision: what to send, what a reply means, and whether to retry.
 // This loop asks it for its next event, does the I/O that the event names, and reports back.
+//
+// A query's result gathers in the core. One step may then expand a chunk a thousandfold, or search
+// or free all of the result, so those steps leave the event loop once a reply is more than tiny.
 
 import { type Bytes, toOptions, wrongType } from "../../arguments.js";
 import { State } from "../../backend.js";
 import { errorFrom } from "../../error.js";
-import type { CallEvent, Summary } from "../../operations/http.js";
+import { finalizers } from "../../finalizers.js";
+import type { CallEvent, HttpRequest, Summary } from "../../operations/http.js";
 import type { Arrival, Exchange } from "./exchange.js";
+import { joinInSlices, PIECE_BYTES } from "./join.js";
 import { flattenSettings } from "./pairs.js";
 import { flattenParams } from "./params.js";
 import type { Transport } from "./transport.js";
 import type { Body, InsertOptions } from "./types.js";
-import { abortable, sleep } from "./waiting.js";
+import { abortable, sleep, TimeSlice } from "./waiting.js";
 
 export type Kind = "insert" | "query" | "stream" | "ping";
 
+/** Up to this many bytes of a reply cost less than a trip to the thread pool. */
+const TINY_REPLY = 1024;
+
 /** Stops the query of a stream that its consumer dropped without ending it. */
-const abandoned = new FinalizationRegistry((call: Call) => void call.close());
+const abandoned = finalizers((call: Call) => void call.close());
 
 export class Call {
-  /** The reply's `X-ClickHouse-Timezone`. It is known from the first rows on. */
+  /** The reply's `X-ClickHouse-Timezone`. It is known once a query has its result. */
   serverTimezone: string | null = null;
 
   readonly #transport: Transport;
   readonly #state: State<"http.Call">;
   readonly #signal: AbortSignal | undefined;
   readonly #namesQueryId: boolean;
+  readonly #kind: Kind;
+  readonly #slice = new TimeSlice();
+  /** The bytes of the current reply that the core is gathering. */
+  #gathered = 0;
+  /** The step that is on the thread pool. The core's call takes no other until it has settled. */
+  #step: Promise<CallEvent> | undefined;
   #exchange: Exchange | undefined;
   /** The host's own error, if the network broke the current attempt. */
   #broken: { cause: unknown } | undefined;
@@ -36,6 +50,7 @@ export class Call {
   constructor(transport: Transport, kind: Kind, sql: string, options: InsertOptions) {
     if (typeof sql !== "string") throw wrongType("the query", "a string", sql);
     this.#transport = transport;
+    this.#kind = kind;
     this.#signal = options.signal;
     this.#namesQueryId = transport.namesQueryId || options.settings?.query_id !== undefined;
     this.#state = new State("http.Call", {
@@ -72,15 +87,22 @@ export class Call {
     return (this.#closing ??= this.#release());
   }
 
-  async #release(): Promise<void> {
+  #release(): Promise<void> {
     abandoned.unregister(this);
     this.#exchange?.close();
-    const kill = this.#state.call("cancel");
-    this.#state.free();
     // The KILL can overtake a query that has only just been sent, and is then needed once more.
     // By that time, an id of the user's may belong to their next query.
     const repeatAfter = this.#namesQueryId ? 0 : (this.#exchange?.timeToArrive ?? 0);
-    if (kill) await this.#transport.sendAndForget(kill, repeatAfter);
+    return this.#transport.sendAndForget(this.#cancel(), repeatAfter);
+  }
+
+  /** Frees the core's call, and gives the request that stops the query, if one is needed. */
+  async #cancel(): Promise<HttpRequest | null> {
+    if (this.#step) await this.#step.catch(() => undefined);
+    const isTiny = this.#gathered <= TINY_REPLY;
+    const kill = isTiny ? this.#state.call("cancel") : await this.#state.callAsync("cancel");
+    this.#state.free();
+    return kill;
   }
 
   async *#run(blocks?: Body): AsyncGenerator<Bytes, Summary> {
@@ -90,9 +112,14 @@ export class Call {
     signal?.addEventListener("abort", onAbort);
     try {
       for (;;) {
+        await this.#slice.renewIfOver();
         signal?.throwIfAborted();
-        const event = this.#nextEvent();
-        if (event.type !== "needData" && event.type !== "rows") this.#exchange?.close();
+        const event = await this.#nextEvent();
+        signal?.throwIfAborted();
+        if (event.type === "send" || event.type === "retry" || event.type === "done") {
+          this.#exchange?.close();
+          this.#gathered = 0;
+        }
         switch (event.type) {
           case "send":
             this.#exchange = this.#transport.exchange(event.request, blocks);
@@ -102,8 +129,11 @@ export class Call {
             await this.#receive();
             break;
           case "rows":
-            this.serverTimezone ??= this.#state.call("serverTimezone");
             yield event.rows;
+            break;
+          case "result":
+            this.serverTimezone = this.#state.call("serverTimezone");
+            yield await joinInSlices(event.length, this.#result(event.length), this.#slice, signal);
             break;
           case "retry":
             await this.#waitToRetry(event);
@@ -120,11 +150,21 @@ export class Call {
     }
   }
 
-  #nextEvent(): CallEvent {
+  async #nextEvent(): Promise<CallEvent> {
+    const args = { isStream: this.#kind === "stream" };
     try {
-      return this.#state.call("nextEvent");
+      if (this.#gathered <= TINY_REPLY) return this.#state.call("nextEvent", args);
+      return await (this.#step = this.#state.callAsync("nextEvent", args));
     } catch (error) {
       throw Object.assign(error as Error, this.#broken);
+    } finally {
+      this.#step = undefined;
+    }
+  }
+
+  *#result(total: number): Iterable<Uint8Array> {
+    for (let start = 0; start < total; start += PIECE_BYTES) {
+      yield this.#state.call("readResult", { start, length: Math.min(PIECE_BYTES, total - start) });
     }
   }
 
@@ -137,6 +177,7 @@ export class Call {
         break;
       case "data":
         this.#state.call("receiveData", arrival);
+        if (this.#kind === "query") this.#gathered += arrival.chunk.length;
         break;
       case "end":
         this.#state.call("receiveEnd");

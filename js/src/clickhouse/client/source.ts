@@ -6,7 +6,7 @@
 import { type Input, toBytes, wrongType } from "../../arguments.js";
 import { gunzip, isGzipFile } from "./files.js";
 import type { InsertData } from "./types.js";
-import { abortable, type TimeSlice } from "./waiting.js";
+import { abortable, ROWS_PER_CLOCK_CHECK, type TimeSlice } from "./waiting.js";
 
 type Source =
   { isAsync: false; chunks: Iterator<Input> } | { isAsync: true; chunks: AsyncIterator<Input> };
@@ -16,9 +16,6 @@ const BATCH_SIZE = 64 << 10;
 /** The most bytes of UTF-8 that one unit of a string's `length` can take. */
 const MAX_UTF8_PER_UNIT = 3;
 const encoder = new TextEncoder();
-
-/** Reading the clock costs about as much as taking a short chunk. */
-const CHUNKS_PER_CLOCK_CHECK = 16;
 
 /** Yields the bytes of `data`. Each piece is valid only until the next is asked for. */
 export async function* readInBatches(
@@ -35,10 +32,11 @@ export async function* readInBatches(
   const fillBatch = async () => {
     for (let count = 1; !batch.isFull; count++) {
       signal?.throwIfAborted();
+      if (batch.addRestOfText()) continue;
       const next = source.isAsync ? await source.chunks.next() : source.chunks.next();
       if (next.done) return false;
       batch.add(next.value);
-      if (count % CHUNKS_PER_CLOCK_CHECK === 0 && slice.isOver) break;
+      if (count % ROWS_PER_CLOCK_CHECK === 0 && slice.isOver) break;
     }
     return true;
   };
@@ -71,6 +69,8 @@ class Batch {
   #buffer: Uint8Array | undefined;
   #buffered = 0;
   #text = "";
+  /** The end of a string that was too long for one batch. */
+  #restOfText = "";
   #uncopied: Uint8Array | undefined;
 
   get isFull(): boolean {
@@ -79,7 +79,9 @@ class Batch {
 
   add(chunk: Input): void {
     if (typeof chunk === "string") {
-      this.#text += chunk;
+      const isLong = chunk.length > BATCH_SIZE;
+      this.#text += isLong ? chunk.slice(0, BATCH_SIZE) : chunk;
+      if (isLong) this.#restOfText = chunk.slice(BATCH_SIZE);
       return;
     }
     // `toBytes` makes a new view, which is slow. An empty chunk needs its check for a lost buffer.
@@ -97,6 +99,15 @@ class Batch {
     }
     buffer.set(bytes, this.#buffered);
     this.#buffered += bytes.length;
+  }
+
+  /** Goes on with a long string, and returns whether there was one. */
+  addRestOfText(): boolean {
+    const rest = this.#restOfText;
+    if (!rest) return false;
+    this.#restOfText = "";
+    this.add(rest);
+    return true;
   }
 
   /** Empties the batch, except for the first half of a character that the next chunk may finish. */

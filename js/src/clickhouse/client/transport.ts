@@ -41,11 +41,13 @@ export class Transport {
   }
 
   /**
-   * Sends a request whose reply does not matter, and again after `repeatAfter` milliseconds unless
-   * that is 0. The promise never rejects.
+   * Sends a request whose reply does not matter, if there turns out to be one, and again after
+   * `repeatAfter` milliseconds unless that is 0. The promise never rejects.
    */
-  sendAndForget(request: HttpRequest, repeatAfter: number): Promise<void> {
-    const sending = discardReply(this.exchange(request)).then(async () => {
+  sendAndForget(pending: Promise<HttpRequest | null>, repeatAfter: number): Promise<void> {
+    const sending = pending.then(async (request) => {
+      if (!request) return;
+      await discardReply(this.exchange(request));
       if (repeatAfter === 0) return;
       await sleep(repeatAfter);
       await discardReply(this.exchange(request));

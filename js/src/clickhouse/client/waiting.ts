@@ -3,8 +3,11 @@
 /** A longer delay would make `setTimeout` fire at once. */
 const MAX_DELAY = 2 ** 31 - 1;
 
-/** How long a call may keep the event loop to itself, in milliseconds. */
-const TIME_SLICE = 10;
+/** For how many milliseconds a call works before it lets the event loop run. */
+const TIME_SLICE = 4;
+
+/** Reading the clock costs about as much as handling a short row, so it is done once for so many. */
+export const ROWS_PER_CLOCK_CHECK = 16;
 
 /** Settles as `work` does, unless `signal` is aborted first. */
 export async function abortable<T>(work: T | Promise<T>, signal?: AbortSignal): Promise<T> {

@@ -1,11 +1,12 @@
 // Rows as the package exports them.
 
-export type { InputRows, InsertRowsOptions, QueryRowsOptions } from "./calls.js";
+export type { InsertRowsOptions, QueryRowsOptions } from "./calls.js";
 export { decodeRows } from "./read/decoder.js";
 export {
   type DecodeOptions,
   type EncodeOptions,
   type InputRow,
+  type InputRows,
   type Row,
   Typed,
 } from "./values.js";

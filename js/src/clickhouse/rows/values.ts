@@ -11,6 +11,8 @@ export class Typed {
 /** An object with a key for each column, a Map of the same, or an array in the columns' order. */
 export type InputRow = object;
 
+export type InputRows = Iterable<InputRow> | AsyncIterable<InputRow>;
+
 /** A row that was read, by column name. */
 export type Row = Record<string, unknown>;
 

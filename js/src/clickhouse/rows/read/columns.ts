@@ -4,6 +4,7 @@
 
 import type { ColumnData, MapData } from "../../../operations/rows.js";
 import { type Row, Typed, view } from "../values.js";
+import { texts } from "./texts.js";
 
 /** Makes the value of one row. */
 export type Getter = (row: number) => unknown;
@@ -40,11 +41,8 @@ export function getterOf(column: ColumnData, exact: boolean): Getter {
       const milliseconds = view(Float64Array, column.milliseconds);
       return (row) => new Date(milliseconds[row]!);
     }
-    case "texts": {
-      const texts = slicePieces(column.pieces, view(Uint32Array, column.lengths));
-      for (const { row, bytes } of column.binary) texts[row] = bytes;
-      return (row) => texts[row];
-    }
+    case "texts":
+      return texts(column);
     case "nothing":
       return () => null;
     case "nullable": {
@@ -147,21 +145,6 @@ function maps(column: MapData): Getter {
     }
     return map;
   };
-}
-
-/** Each piece holds whole strings, one after another. */
-function slicePieces(pieces: readonly string[], lengths: Uint32Array): unknown[] {
-  const texts = new Array<unknown>(lengths.length);
-  let [piece, next, start] = ["", 0, 0];
-  for (let row = 0; row < lengths.length; row++) {
-    const length = lengths[row]!;
-    if (start + length > piece.length) {
-      piece = pieces[next++]!;
-      start = 0;
-    }
-    texts[row] = piece.slice(start, (start += length));
-  }
-  return texts;
 }
 
 /** Builds nested objects from dotted paths. A path below another's value keeps its dots. */

@@ -16,6 +16,8 @@ export class ByteSink {
   bytes = new Uint8Array(256);
   view = new DataView(this.bytes.buffer);
   length = 0;
+  /** At least so many more bytes are waiting to be written. */
+  owed = 0;
 
   /** Adds `count` bytes of any content, and returns where they start. It may replace `view`. */
   extend(count: number): number {
@@ -97,25 +99,23 @@ export class Strings {
   /** The strings that are not encoded yet. */
   #run = "";
 
-  /** Only an eager one encodes each string at once, and so can be truncated. */
-  constructor(
-    newSink: () => ByteSink,
-    private readonly isEager: boolean,
-  ) {
+  constructor(newSink: () => ByteSink) {
     this.#lengths = newSink();
     this.#sink = newSink();
+  }
+
+  /** The bytes of the strings, counting one for each UTF-16 unit that is not encoded yet. */
+  get byteSize(): number {
+    return this.#sink.length + this.#sink.owed;
   }
 
   /** Adds a string. Returns false, and adds nothing, if UTF-8 cannot express it. */
   pushText(text: string): boolean {
     if (!text.isWellFormed()) return false;
+    const { length } = text;
     this.#run += text;
-    if (this.isEager) {
-      this.#lengths.pushUint32(IN_BYTES + this.#encodeRun());
-    } else {
-      this.#lengths.pushUint32(text.length);
-      if (this.#run.length >= RUN_LENGTH) this.#encodeRun();
-    }
+    this.#lengths.pushUint32(length);
+    if ((this.#sink.owed += length) >= RUN_LENGTH) this.#encodeRun();
     return true;
   }
 
@@ -126,8 +126,13 @@ export class Strings {
   }
 
   truncate(rows: number): void {
+    const sink = this.#sink;
     for (let row = this.#lengths.length / 4 - 1; row >= rows; row--) {
-      this.#sink.length -= this.#lengths.uint32At(row) - IN_BYTES;
+      const length = this.#lengths.uint32At(row);
+      if (length >= IN_BYTES) sink.length -= length - IN_BYTES;
+      // A string is either all in the run or all in the sink, and the run has the later ones.
+      else if (sink.owed > 0) this.#run = this.#run.slice(0, (sink.owed -= length));
+      else sink.length = startOfLast(length, sink);
     }
     this.#lengths.length = 4 * rows;
   }
@@ -137,15 +142,24 @@ export class Strings {
     return [this.#lengths.take(), this.#sink.take()];
   }
 
-  /** Returns the number of bytes. */
-  #encodeRun(): number {
+  #encodeRun(): void {
     const sink = this.#sink;
-    const start = sink.extend(3 * this.#run.length);
+    if (sink.owed === 0) return;
+    const start = sink.extend(3 * sink.owed);
     const { written } = encoder.encodeInto(this.#run, sink.bytes.subarray(start, sink.length));
-    sink.length = start + written;
-    this.#run = "";
-    return written;
+    [sink.length, sink.owed, this.#run] = [start + written, 0, ""];
   }
+}
+
+/** Where the last `units` UTF-16 units of a sink's UTF-8 start. */
+function startOfLast(units: number, { bytes, length }: ByteSink): number {
+  let at = length;
+  while (units > 0) {
+    const byte = bytes[--at]!;
+    const startsCharacter = (byte & 0xc0) !== 0x80;
+    if (startsCharacter) units -= byte >= 0xf0 ? 2 : 1;
+  }
+  return at;
 }
 
 /** Writes the values of one column. */

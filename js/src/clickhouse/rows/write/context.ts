@@ -31,7 +31,7 @@ export class Context {
   /** About how many bytes the rows take. */
   byteSize(): number {
     let size = 0;
-    for (const sink of this.#sinks) size += sink.length;
+    for (const sink of this.#sinks) size += sink.length + sink.owed;
     return size;
   }
 
@@ -41,8 +41,8 @@ export class Context {
     return errorFrom(call("rows.misfit", { found, type: type.name, row, column }));
   }
 
-  /** Converts all texts that were put off, and throws the error of the first bad row. */
-  settle(): void {
+  /** Converts all texts that were put off, and throws for the first bad row, `found` included. */
+  settle(found?: TightwireError): void {
     let first: TightwireError | undefined;
     for (const convert of this.pending) {
       try {
@@ -52,6 +52,7 @@ export class Context {
         if (!first || error.row! < first.row!) first = error;
       }
     }
+    if (found && !(first && first.row! <= found.row!)) throw found;
     if (first) throw first;
   }
 }

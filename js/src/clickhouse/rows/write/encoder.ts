@@ -10,13 +10,23 @@ import {
 import { State } from "../../../backend.js";
 import { errorFrom, TightwireError } from "../../../error.js";
 import type { Buffers, TableDescription } from "../../../operations/rows.js";
-import type { EncodeOptions, InputRow } from "../values.js";
+import { ROWS_PER_CLOCK_CHECK, TimeSlice } from "../../client/waiting.js";
+import type { EncodeOptions, InputRow, InputRows } from "../values.js";
 import { ByteSink, type Writer } from "./buffers.js";
 import { Context, describe, isInvalidRow, isMap, isRecord } from "./context.js";
 import { writerOf } from "./writers.js";
 
-/** Adding up the sizes of all buffers costs as much as writing a row, so it is not done for each. */
-const ROWS_BETWEEN_SIZE_CHECKS = 16;
+/** A block is written in one call, and one of this size keeps the event loop for a few ms. */
+export const BLOCK_BYTES = 2 << 20;
+
+interface EncoderOptions {
+  /** The zone of a naive time whose column names none. */
+  serverZone: string;
+  /** Whether a missing key may be sent as NULL. With `null`, the first block decides. */
+  nullAsDefault: false | null;
+  /** Whether a bad row must fail as it is added. Otherwise it may fail with its block. */
+  isEager: boolean;
+}
 
 export class RowEncoder {
   readonly #table: State<"rows.Table">;
@@ -31,14 +41,12 @@ export class RowEncoder {
   readonly #omitted = new ByteSink();
   /** The rows since the last block. */
   #rows = 0;
-  /** Whether a missing key may be sent as NULL. The first block decides, unless this is set. */
   #nullAsDefault: boolean | null;
 
   constructor(
     table: State<"rows.Table">,
     description: TableDescription,
-    serverZone: string,
-    nullAsDefault: false | null,
+    { serverZone, nullAsDefault, isEager }: EncoderOptions,
   ) {
     const { fields } = description;
     this.#nullAsDefault = nullAsDefault;
@@ -47,7 +55,7 @@ export class RowEncoder {
     this.#context = new Context(serverZone);
     this.#names = fields.map(({ name }) => name);
     this.#indexes = new Map(this.#names.map((name, index) => [name, index]));
-    this.#writers = fields.map(({ type }) => writerOf(type, this.#context, false));
+    this.#writers = fields.map(({ type }) => writerOf(type, this.#context, isEager));
     this.#filledIn = new Float64Array(fields.length).fill(-1);
   }
 
@@ -57,33 +65,94 @@ export class RowEncoder {
     return this.#nullAsDefault ? { ...settings, ...nullAsDefaultSettings } : settings;
   }
 
+  /** Lets the next block decide the settings anew, since it starts another insert. */
+  restart(): void {
+    this.#nullAsDefault = null;
+  }
+
+  /** About how many bytes the rows since the last block take. */
+  get byteSize(): number {
+    return this.#context.byteSize();
+  }
+
   /** Yields the Native blocks of `rows`. The first bad row throws `INVALID_ROW`. */
   *blocks(rows: Iterable<InputRow>): Generator<Uint8Array, void> {
-    for (const row of rows) if (this.#add(row)) yield this.#flush();
-    if (this.#rows > 0) yield this.#flush();
+    for (const row of rows) if (this.#addOneOfMany(row) && this.#isFull) yield this.takeBlock();
+    if (this.#rows > 0) yield this.takeBlock();
   }
 
-  async *blocksAsync(rows: AsyncIterable<InputRow>): AsyncGenerator<Uint8Array, void> {
-    for await (const row of rows) if (this.#add(row)) yield this.#flush();
-    if (this.#rows > 0) yield this.#flush();
+  /** As `blocks`, and shares the event loop. */
+  async *blocksInSlices(rows: InputRows): AsyncGenerator<Uint8Array, void> {
+    const slice = new TimeSlice();
+    if (isIterable(rows)) {
+      for (const row of rows) {
+        if (this.#addOneOfMany(row) && (this.#isFull || slice.isOver)) yield* this.#pause(slice);
+      }
+    } else {
+      for await (const row of rows) {
+        if (this.#addOneOfMany(row) && (this.#isFull || slice.isOver)) yield* this.#pause(slice);
+      }
+    }
+    if (this.#rows > 0) yield this.takeBlock();
   }
 
-  /** Returns whether the block is full. */
-  #add(row: unknown): boolean {
-    const context = this.#context;
+  /** Adds a row to an eager encoder. If that throws, nothing of the row is left. */
+  addOrDiscard(row: unknown): void {
+    const omitted = this.#omitted.length;
     try {
-      if (Array.isArray(row)) this.#addArray(row);
-      else this.#addObject(row);
+      this.#add(row);
     } catch (error) {
-      // An earlier row may have a bad text that has not been converted yet.
-      if (isInvalidRow(error)) context.settle();
+      for (const writer of this.#writers) writer.truncate(this.#rows);
+      this.#omitted.length = omitted;
+      this.#context.row++;
       throw error;
     }
-    context.row++;
-    return (
-      ++this.#rows % ROWS_BETWEEN_SIZE_CHECKS === 0 &&
-      context.byteSize() >= this.#description.blockBytes
-    );
+  }
+
+  /** Moves the rows so far into Native blocks. */
+  takeBlock(): Uint8Array {
+    if (this.#rows === 0) return new Uint8Array();
+    this.#context.settle();
+    const [rows, buffers]: [number, Buffers] = [this.#rows, []];
+    for (const writer of this.#writers) writer.take(buffers);
+    this.#rows = 0;
+    const block = {
+      rows,
+      buffers,
+      omitted: this.#omitted.take(),
+      nullAsDefault: this.#nullAsDefault,
+    };
+    const { native, nullAsDefault } = this.#table.call("write", block);
+    this.#nullAsDefault = nullAsDefault;
+    return native;
+  }
+
+  get #isFull(): boolean {
+    return this.byteSize >= BLOCK_BYTES;
+  }
+
+  async *#pause(slice: TimeSlice): AsyncIterable<Uint8Array> {
+    await slice.renewIfOver();
+    if (this.#isFull) yield this.takeBlock();
+  }
+
+  /** Returns whether it is time to look at the size and the clock. */
+  #addOneOfMany(row: unknown): boolean {
+    try {
+      this.#add(row);
+    } catch (error) {
+      // An earlier row may have a bad text that has not been converted yet.
+      if (isInvalidRow(error)) this.#context.settle(error);
+      throw error;
+    }
+    return this.#rows % ROWS_PER_CLOCK_CHECK === 0;
+  }
+
+  #add(row: unknown): void {
+    if (Array.isArray(row)) this.#addArray(row);
+    else this.#addObject(row);
+    this.#context.row++;
+    this.#rows++;
   }
 
   #addArray(values: readonly unknown[]): void {
@@ -151,22 +220,6 @@ export class RowEncoder {
     const failure = this.#table.call("badRow", { ...fault, row: this.#context.row });
     if (failure) throw errorFrom(failure);
   }
-
-  #flush(): Uint8Array {
-    this.#context.settle();
-    const [rows, buffers]: [number, Buffers] = [this.#rows, []];
-    for (const writer of this.#writers) writer.take(buffers);
-    this.#rows = 0;
-    const block = {
-      rows,
-      buffers,
-      omitted: this.#omitted.take(),
-      nullAsDefault: this.#nullAsDefault,
-    };
-    const { native, nullAsDefault } = this.#table.call("write", block);
-    this.#nullAsDefault = nullAsDefault;
-    return native;
-  }
 }
 
 /**
@@ -182,7 +235,11 @@ export function encodeRows(
   if (!isIterable(rows)) throw wrongType("rows", "an iterable of rows", rows);
   const table = new State("rows.Table", toOptions({ structure }, ["structure"]));
   try {
-    const encoder = new RowEncoder(table, table.call("describe"), options.timezone ?? "UTC", false);
+    const encoder = new RowEncoder(table, table.call("describe"), {
+      serverZone: options.timezone ?? "UTC",
+      nullAsDefault: false,
+      isEager: false,
+    });
     return joinBytes([...encoder.blocks(rows)]);
   } finally {
     table.free();

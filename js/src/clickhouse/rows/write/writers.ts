@@ -9,7 +9,7 @@ import { jsonWriter } from "./json.js";
 import { fixedWriter, stringWriter } from "./scalars.js";
 import { dynamicWriter, variantWriter } from "./variants.js";
 
-/** An eager writer refuses every bad value at once, and only an eager one may be truncated. */
+/** An eager writer refuses every bad value at once. Any other may do so in `context.settle`. */
 export function writerOf(type: TypeTree, context: Context, isEager: boolean): Writer {
   const child = (index: number) => writerOf(type.children[index]!, context, isEager);
   // A Variant tries its members in turn, so each has to answer at once.
@@ -18,7 +18,7 @@ export function writerOf(type: TypeTree, context: Context, isEager: boolean): Wr
     case "fixed":
       return fixedWriter(type, context, isEager);
     case "string":
-      return stringWriter(type, context, isEager);
+      return stringWriter(type, context);
     case "nullable":
       return nullableWriter(context, child(0));
     case "array":
@@ -39,7 +39,7 @@ export function writerOf(type: TypeTree, context: Context, isEager: boolean): Wr
       return jsonWriter(
         type,
         context,
-        jsonTextWriter(type, context, stringWriter(type, context, isEager), member),
+        jsonTextWriter(type, context, stringWriter(type, context), member),
         member,
       );
   }
