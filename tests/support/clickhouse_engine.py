@@ -47,6 +47,31 @@ class Engine:
         self._run(f"ATTACH TABLE {table}")
         return self._run(f"SELECT * FROM {table}")
 
+    def write_part(self, columns, rows, **settings):
+        """Stores RowBinary `rows` as a wide part. `columns` are pairs of a type and a codec.
+
+        Returns each column's file, and the RowBinary that the engine reads from the part.
+        """
+        table = next(self._names)
+        named = [(f"c{number} {kind}", codec) for number, (kind, codec) in enumerate(columns)]
+        settings |= {"min_bytes_for_wide_part": 0, "ratio_of_defaults_for_sparse_serialization": 1}
+        self._run("SET allow_suspicious_codecs = 1, enable_time_time64_type = 1, max_threads = 1")
+        self._run(
+            f"CREATE TABLE {table} ({', '.join(f'{it} CODEC({codec})' for it, codec in named)}) "
+            "ENGINE = MergeTree ORDER BY () SETTINGS "
+            + ", ".join(f"{name} = {value!r}" for name, value in settings.items())
+        )
+        with tempfile.NamedTemporaryFile() as file:
+            pathlib.Path(file.name).write_bytes(rows)
+            structure = ", ".join(column for column, _ in named)
+            source = f"file('{file.name}', RowBinary, $${structure}$$)"
+            self._run(f"INSERT INTO {table} SELECT * FROM {source}")
+        folder = self._text(f"SELECT path FROM system.parts WHERE table = '{table}'")
+        files = [pathlib.Path(folder, f"c{n}.bin").read_bytes() for n in range(len(columns))]
+        stored = self._run(f"SELECT * FROM {table}")
+        self._run(f"DROP TABLE {table} SYNC")
+        return files, stored
+
     def _store(self, column_type, select):
         table = next(self._names)
         self._run(f"CREATE TABLE {table} (data {column_type}) ENGINE = TinyLog AS {select}")

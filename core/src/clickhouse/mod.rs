@@ -19,7 +19,8 @@ pub mod rows;
 
 pub use block::{
     CompressOptions, Compressor, DEFAULT_BLOCK_SIZE, DecompressOptions, Decompressor, Encoded,
-    Method, ShouldCancel, Verified, checksum, compress, compress_into, decompress, decompress_into,
+    Flip, FlipSearch, Method, ShouldCancel, Verified, checksum, compress, compress_into,
+    decompress, decompress_into,
 };
 #[cfg(feature = "std")]
 pub use block::{Reader, Writer};

@@ -3,5 +3,6 @@
 pub mod lz4;
 #[cfg(feature = "inspect")]
 pub(crate) mod lz4_frame;
+pub(crate) mod processor;
 pub(crate) mod zlib;
 pub(crate) mod zstd;

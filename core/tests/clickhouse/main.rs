@@ -4,9 +4,11 @@ mod adapters;
 #[cfg(feature = "http")]
 mod batcher;
 mod cancel;
+mod column_codecs;
 #[path = "../common/mod.rs"]
 mod common;
 mod damage;
+mod flips;
 mod memory_safety;
 mod outside_data;
 mod own_buffer;

@@ -32,20 +32,13 @@ fn blocks_of_other_writers_decode() {
 
 #[test]
 #[ignore = "needs TIGHTWIRE_CONFORMANCE_DIR"]
-fn column_codecs_are_refused_by_name() {
-    for (file, codec) in [
-        ("delta_lz4", "Multiple"),
-        ("delta_zstd", "Multiple"),
-        ("gcd_lz4", "Multiple"),
-        ("doubledelta", "DoubleDelta"),
-        ("fpc", "FPC"),
-        ("gorilla", "Gorilla"),
-        ("t64", "T64"),
-    ] {
-        let error =
-            decompress(&read(&format!("ch26_{file}.bin")), &Default::default()).unwrap_err();
-        assert_eq!(error.code(), ErrorCode::UnsupportedMethod);
-        assert!(error.message().contains(&format!("column codec {codec} ")), "{error}");
+fn column_codecs_decode() {
+    let of_integers = ["delta_lz4", "delta_zstd", "gcd_lz4", "doubledelta", "t64"];
+    for (codecs, raw) in [(&of_integers[..], "uint64"), (&["fpc", "gorilla"], "float64")] {
+        for codec in codecs {
+            let decoded = decompress(&read(&format!("ch26_{codec}.bin")), &Default::default());
+            assert_eq!(decoded, Ok(read(&format!("ch26_{raw}.raw"))), "{codec}");
+        }
     }
 }
 

@@ -1,12 +1,14 @@
 """Writes clickhouse.json. The current engine judges every case before it is kept."""
 
 import re
+import struct
 import sys
 
 import lz4.block
 
-from support import clickhouse_engine, plain_blocks, vectors
-from support.plain_blocks import LZ4, NONE, ZSTD, block
+from support import clickhouse_engine, column_codecs, plain_blocks, vectors
+from support.column_codecs import Column
+from support.plain_blocks import HEADER, LZ4, NONE, ZSTD, block
 from tightwire import clickhouse
 
 if sys.version_info >= (3, 14):
@@ -25,6 +27,7 @@ WORDS = ['{"id":', '"name":"', "},\n", "0", "1", "27", "395", "alpha", "beta", "
 LENGTHS = [1, 4, 5, 6, 7, 8, 12, 13, 14, 15, 16, 19, 20, 32, 33, 64, 65, 118, 119, 135, 269, 270]
 LARGE_LENGTHS = [4096, 65535, 65536, 65537, (1 << 20) - 1, 1 << 20, (1 << 20) + 1, 2_700_000]
 TEXT = b"tightwire " * 12
+MULTIPLE, DELTA, T64, DOUBLE_DELTA, GORILLA, FPC, GCD = 0x91, 0x92, 0x93, 0x94, 0x95, 0x98, 0x9A
 
 
 def rows(length):
@@ -75,6 +78,8 @@ def decodable():
     ]:
         yield name, block(method, payload, len(raw)), recipe
     yield "zstd-long-run", block(ZSTD, zstd_payload(vectors.build(long_run)), 2**20 + 1), long_run
+    inner = stage(MULTIPLE, bytes([1, LZ4]) + stage(LZ4, lz4_payload(raw), len(raw)), len(raw))
+    yield "chain-in-a-chain", block(MULTIPLE, bytes([1, MULTIPLE]) + inner, len(raw)), recipe
     mix = [(NONE, raw[:10]), (LZ4, lz4_payload(raw[10:20])), (ZSTD, zstd_payload(raw[20:30]))]
     yield "mixed-methods", b"".join(block(*part, 10) for part in mix), recipe | {"length": 30}
 
@@ -92,6 +97,35 @@ def decode_cases(engine):
             "body": {"hex": body.hex()},
             "raw": vectors.digest(raw),
         }
+    yield from column_codec_cases(engine)
+
+
+def column_codec_cases(engine):
+    """Each codec on each width, and T64 on each sign too. Each body has two blocks or more."""
+    signed = {"Int8", "Int16", "Int32", "Int64", "Int128", "Int256"}
+    patterns = {
+        "Delta": ["wrap"],
+        "DoubleDelta": ["steps"],
+        "Gorilla": ["growing"],
+        "GCD": ["positive-multiples"],
+        "T64": ["wrap", "constant"],
+        "T64('bit')": ["wrap", "growing"],
+    }
+    for codec, types in column_codecs.TYPES_OF_CODECS.items():
+        names = [name for name in types if name in signed] or list(types)
+        names += ["UInt16", "UInt64"] if codec in ("T64", "T64('bit')") else []
+        for name in names:
+            column = Column(codec, name, types[name])
+            count = 70 if column.width <= 8 else 12
+            for pattern in patterns.get(codec, ["wave" if "Float" in name else "wrap"]):
+                size = {"max_compress_block_size": (count - 3) * column.width - 1}
+                ((body, raw),) = column_codecs.write_part(engine, [column], pattern, count, **size)
+                yield {
+                    "id": "-".join(re.findall(r"\w+", f"{codec} {name} {pattern}".lower())),
+                    "origin": f"written by {engine.name}, and `raw` is its RowBinary",
+                    "body": {"hex": body.hex()},
+                    "raw": vectors.digest(raw),
+                }
 
 
 def encodable():
@@ -165,6 +199,56 @@ def undecodable():
     yield "zstd-own-checksum-wrong", block(ZSTD, checked[:-4] + bytes(4), size), "CORRUPT", 0
 
 
+def stage(method, payload, raw_size):
+    """A member's output in a chain."""
+    return HEADER.pack(method, HEADER.size + len(payload), raw_size) + payload
+
+
+def undecodable_columns():
+    """(id, method, payload, raw size, code)"""
+    three, claim = b"\1\0" + struct.pack("<I", 3), b"\1\0" + struct.pack("<I", 2**30)
+    yield "delta-width-3", DELTA, b"\3\0abc", 3, "CORRUPT"
+    yield "delta-claims-1-gib", DELTA, b"\1\0abc", 2**30, "LENGTH_MISMATCH"
+    yield "gcd-claims-1-gib", GCD, b"\1\0\2abc", 2**30, "LENGTH_MISMATCH"
+    yield "gcd-no-divisor", GCD, b"\x20\0abc", 32, "CORRUPT"
+    for name, method in (("double-delta", DOUBLE_DELTA), ("gorilla", GORILLA)):
+        yield f"{name}-claims-1-gib", method, claim + bytes(9), 2**30, "CORRUPT"
+        yield f"{name}-wrong-count", method, three + bytes(9), 2, "LENGTH_MISMATCH"
+    yield "double-delta-cut-inside", DOUBLE_DELTA, three + b"\1\1\xf0", 3, "CORRUPT"
+    yield "gorilla-cut-inside", GORILLA, three + b"\1\xc4\x00", 3, "CORRUPT"
+    yield "gorilla-no-window", GORILLA, three + b"\1\x80\0", 3, "CORRUPT"
+    yield "gorilla-wide-window", GORILLA, three + b"\1\xfc\0\0\0", 3, "CORRUPT"
+    one_bit = b"\1" + struct.pack("<3Q", 0, 1, 5)
+    yield "t64-claims-1-gib", T64, one_bit, 2**30, "CORRUPT"
+    yield "t64-extra-group", T64, one_bit + bytes(8), 64, "LENGTH_MISMATCH"
+    yield "t64-unknown-type", T64, b"\x3f" + one_bit[1:], 64, "UNSUPPORTED_METHOD"
+    yield "t64-wide-range", T64, b"\1" + struct.pack("<2Q", 0, 256) + bytes(72), 64, "CORRUPT"
+    yield "fpc-level-29", FPC, b"\x08\x1d\x77", 16, "CORRUPT"
+    yield "fpc-claims-1-gib", FPC, b"\x08\x0c\x77", 2**30, "CORRUPT"
+    yield "fpc-cut-inside", FPC, b"\x08\x0c\x70abc", 16, "CORRUPT"
+    yield "fpc-too-many-zeros", FPC, b"\x04\x0c\x47", 8, "CORRUPT"
+
+    def chain(members, last):
+        return bytes([len(members), *members]) + last
+
+    plain = stage(NONE, b"abc", 3)
+    lying = stage(LZ4, b"\x40abcd", 2**30)
+    nested = plain
+    for method in [NONE] + [MULTIPLE] * 15:
+        nested = stage(MULTIPLE, chain([method], nested), 3)
+    for name, payload, raw_size, code in [
+        ("empty", chain([], plain), 3, "CORRUPT"),
+        ("unknown-member", chain([0x83, NONE], plain), 3, "UNSUPPORTED_METHOD"),
+        ("encrypted-member", chain([LZ4, 0x96], stage(0x96, b"abc", 3)), 3, "UNSUPPORTED_METHOD"),
+        ("other-member", chain([LZ4], plain), 3, "CORRUPT"),
+        ("wrong-raw-size", chain([NONE], plain), 2, "LENGTH_MISMATCH"),
+        ("claims-1-gib", chain([DELTA, NONE], plain), 2**30, "CORRUPT"),
+        ("member-claims-1-gib", chain([LZ4, LZ4, NONE], stage(NONE, lying, 14)), 3, "CORRUPT"),
+        ("17-deep", chain([MULTIPLE], nested), 3, "LIMIT_EXCEEDED"),
+    ]:
+        yield f"chain-{name}", MULTIPLE, payload, raw_size, code
+
+
 def verdict(engine, body):
     try:
         engine.decompress(body)
@@ -181,10 +265,10 @@ def invalid_case(name, origin, body, code, offset, **options):
 def invalid_cases(engine):
     for name, body, code, offset in undecodable():
         yield invalid_case(name, verdict(engine, body), body, code, offset)
-    for name, codec in (("t64", "T64"), ("multiple", "Delta, LZ4")):
-        body, _ = engine.compress("SELECT number FROM numbers(20)", codec)
-        origin = f"written by {engine.name}"
-        yield invalid_case(f"column-codec-{name}", origin, body, "UNSUPPORTED_METHOD", 0)
+    # The engine trusts what lies behind a right checksum, so it is not shown these.
+    for name, method, payload, raw_size, code in undecodable_columns():
+        origin = "the codec's layout, and the limits in docs/limits.md"
+        yield invalid_case(name, origin, block(method, payload, raw_size), code, 0)
     body, origin = plain_blocks.compress(TEXT), f"written by {PLAIN}"
     yield invalid_case("over-max-output", origin, body, "LIMIT_EXCEEDED", 0, max_output=119)
 

@@ -8,18 +8,15 @@
 //! 25  payload
 //! ```
 
-use alloc::string::ToString;
 use alloc::vec::Vec;
 
+use super::codec::Codec;
 use super::fault::Fault;
 pub(crate) use super::sizes::*;
-use super::{Method, checksum};
+use super::{Method, checksum, payload};
 use crate::Error;
 use crate::buffer::{self, Uninit};
 use crate::codec::{lz4, zstd};
-
-/// One byte of an LZ4 match length adds at most this much output.
-const MAX_LZ4_EXPANSION: u64 = 255;
 
 /// Appends one block that holds `raw`. `level` applies to ZSTD.
 pub(crate) fn write(
@@ -54,7 +51,7 @@ pub(crate) fn write(
 /// A header whose fields are in range. They cannot be trusted until the checksum is verified.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Header {
-    pub method: Method,
+    pub method: Codec,
     pub payload_len: usize,
     pub raw_len: usize,
 }
@@ -68,7 +65,8 @@ impl Header {
             u32::from_le_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]])
                 as usize
         };
-        let method = Method::from_byte(header[METHOD_AT])?;
+        let byte = header[METHOD_AT];
+        let method = Codec::from_byte(byte).ok_or(Fault::UnknownMethod { byte })?;
         let compressed_size = check_size("compressed", size_at(COMPRESSED_SIZE_AT))?;
         let raw_len = check_size("raw", size_at(RAW_SIZE_AT))?;
         let payload_len = compressed_size
@@ -123,49 +121,11 @@ impl<'a> Block<'a> {
     /// Checks that the payload could decode to the declared raw size. The checksum does not prove
     /// that, since a forged block has a right checksum too.
     pub fn verify_raw_len(&self) -> Result<(), Fault> {
-        let Header { method, payload_len, raw_len: declared } = self.header;
-        let at_most = match method {
-            _ if declared == 0 => return Err(Fault::Empty),
-            Method::None if declared == payload_len => return Ok(()),
-            Method::None => return Err(Fault::WrongRawSize { declared, found: payload_len }),
-            Method::Lz4 => payload_len as u64 * MAX_LZ4_EXPANSION,
-            Method::Zstd => zstd::max_decompressed_len(self.payload())
-                .ok_or_else(|| self.bad_payload("it does not consist of complete frames"))?,
-        };
-        if declared as u64 > at_most {
-            Err(Fault::CannotHold { declared, at_most })
-        } else {
-            Ok(())
-        }
+        payload::check(self.header.method, self.payload(), self.header.raw_len)
     }
 
     /// Fills `out`, which is as long as the raw size. Call [`Self::verify_raw_len`] first.
     pub fn decode<'out>(&self, out: &'out mut Uninit) -> Result<&'out mut [u8], Fault> {
-        let declared = self.header.raw_len;
-        let raw = match self.header.method {
-            Method::None => buffer::copy(self.payload(), out),
-            Method::Lz4 => match lz4::decompress(self.payload(), out) {
-                Ok(raw) => raw,
-                Err(lz4::Malformed::Overflow) => return Err(Fault::Overflow { declared }),
-                Err(lz4::Malformed::Cut) => {
-                    return Err(self.bad_payload(lz4::describe_cut(self.payload())));
-                }
-                Err(cause) => return Err(self.bad_payload(cause)),
-            },
-            Method::Zstd => match zstd::decompress(self.payload(), out) {
-                Ok(raw) => raw,
-                Err(zstd::Malformed::Overflow) => return Err(Fault::Overflow { declared }),
-                Err(zstd::Malformed::Invalid(cause)) => return Err(self.bad_payload(cause)),
-                Err(zstd::Malformed::OutOfMemory) => return Err(Fault::OutOfMemory { declared }),
-            },
-        };
-        match raw.len() {
-            found if found == declared => Ok(raw),
-            found => Err(Fault::WrongRawSize { declared, found }),
-        }
-    }
-
-    fn bad_payload(&self, cause: impl ToString) -> Fault {
-        Fault::Payload { method: self.header.method, cause: cause.to_string() }
+        payload::decode(self.header.method, self.payload(), out)
     }
 }

@@ -1,9 +1,9 @@
-//! The method byte.
+//! The methods that tightwire writes.
 
 use core::fmt;
 use core::str::FromStr;
 
-use super::fault::Fault;
+use super::codec::Codec;
 use crate::Error;
 
 /// How a block's payload is compressed.
@@ -23,12 +23,8 @@ pub enum Method {
 impl Method {
     const ALL: [Self; 3] = [Self::Lz4, Self::Zstd, Self::None];
 
-    pub(crate) fn from_byte(byte: u8) -> Result<Self, Fault> {
-        let method = Self::ALL.into_iter().find(|&method| method as u8 == byte);
-        method.ok_or_else(|| match column_codec_name(byte) {
-            Some(name) => Fault::ColumnCodec { name, byte },
-            None => Fault::UnknownMethod { byte },
-        })
+    pub(crate) fn from_byte(byte: u8) -> Result<Self, ()> {
+        Self::ALL.into_iter().find(|&method| method as u8 == byte).ok_or(())
     }
 
     fn name(self) -> &'static str {
@@ -40,24 +36,10 @@ impl Method {
     }
 }
 
-/// The name of a codec that occurs only in column files. This reader names them but does not
-/// decode them.
+/// The name of a codec that occurs only in column files.
+#[cfg(feature = "inspect")]
 pub(crate) fn column_codec_name(byte: u8) -> Option<&'static str> {
-    Some(match byte {
-        0x91 => "Multiple",
-        0x92 => "Delta",
-        0x93 => "T64",
-        0x94 => "DoubleDelta",
-        0x95 => "Gorilla",
-        0x96 => "AES_128_GCM_SIV",
-        0x97 => "AES_256_GCM_SIV",
-        0x98 => "FPC",
-        0x9A => "GCD",
-        0x9C => "ALP",
-        0x9E => "Quantized",
-        0x9F => "ZXC",
-        _ => return None,
-    })
+    Codec::from_byte(byte).filter(|codec| !codec.is_general()).map(Codec::name)
 }
 
 impl fmt::Display for Method {

@@ -2,16 +2,20 @@
 
 mod cancel;
 mod checksum;
+pub(crate) mod codec;
 pub(crate) mod fault;
+mod flip;
 pub(crate) mod layout;
 pub(crate) mod method;
 mod one_shot;
 mod options;
+mod payload;
 mod sizes;
 mod stream;
 
 pub use cancel::ShouldCancel;
 pub use checksum::checksum;
+pub use flip::{Flip, FlipSearch};
 pub use method::Method;
 pub use one_shot::{Encoded, Verified, compress, compress_into, decompress, decompress_into};
 pub use options::{CompressOptions, DEFAULT_BLOCK_SIZE, DecompressOptions};

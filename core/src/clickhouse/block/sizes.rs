@@ -8,3 +8,5 @@ pub(crate) const HEADER_LEN: usize = 25;
 pub(crate) const SIZED_HEADER_LEN: usize = HEADER_LEN - METHOD_AT;
 /// ClickHouse's limit on each of the two sizes.
 pub(crate) const MAX_SIZE: usize = 1 << 30;
+/// The most codecs in a chain, with those of chains inside it. Each one costs a pass over the data.
+pub(crate) const MAX_CHAIN_LEN: usize = 16;

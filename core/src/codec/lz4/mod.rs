@@ -17,6 +17,7 @@
 mod cut;
 #[cfg(not(feature = "tuned"))]
 mod flex;
+mod suspects;
 #[cfg(feature = "tuned")]
 mod tuned;
 
@@ -26,6 +27,7 @@ use flex as kernels;
 use tuned as kernels;
 
 pub(crate) use cut::describe_cut;
+pub(crate) use suspects::suspect_bits;
 
 use crate::buffer::Uninit;
 

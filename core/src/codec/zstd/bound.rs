@@ -43,6 +43,25 @@ pub(super) fn take_frame(input: &mut &[u8]) -> Option<Sizes> {
 }
 
 fn take_data_frame(input: &mut &[u8]) -> Option<Sizes> {
+    let FrameHeader { stated, checksum_len } = take_frame_header(input)?;
+    let mut total = 0;
+    loop {
+        let Block { is_last, at_most } = take_block(input)?;
+        total += at_most;
+        if is_last {
+            take(input, checksum_len)?;
+            return Some(Sizes { at_most: total, stated });
+        }
+    }
+}
+
+pub(super) struct FrameHeader {
+    stated: Option<u64>,
+    checksum_len: u64,
+}
+
+/// Takes what stands between a frame's magic number and its first block.
+pub(super) fn take_frame_header(input: &mut &[u8]) -> Option<FrameHeader> {
     let descriptor = take_le(input, 1).filter(|bits| bits & RESERVED_BIT == 0)? as usize;
     let single_segment = u64::from(descriptor & 0x20 != 0);
     let window_len = 1 - single_segment;
@@ -55,24 +74,25 @@ fn take_data_frame(input: &mut &[u8]) -> Option<Sizes> {
         2 => Some(take_le(input, 2)? + 256),
         len => Some(take_le(input, len)?),
     };
+    Some(FrameHeader { stated, checksum_len })
+}
 
-    let mut total = 0;
-    loop {
-        let header = take_le(input, 3)?;
-        let (is_last, kind, size) = (header & 1 == 1, (header >> 1) & 3, header >> 3);
-        let (stored, content) = match kind {
-            0 => (size, size),              // raw
-            1 => (1, size),                 // one repeated byte
-            2 => (size, MAX_BLOCK_CONTENT), // compressed
-            _ => return None,
-        };
-        take(input, stored)?;
-        total += content.min(MAX_BLOCK_CONTENT);
-        if is_last {
-            take(input, checksum_len)?;
-            return Some(Sizes { at_most: total, stated });
-        }
-    }
+pub(super) struct Block {
+    pub is_last: bool,
+    at_most: u64,
+}
+
+pub(super) fn take_block(input: &mut &[u8]) -> Option<Block> {
+    let header = take_le(input, 3)?;
+    let (is_last, kind, size) = (header & 1 == 1, (header >> 1) & 3, header >> 3);
+    let (stored, content) = match kind {
+        0 => (size, size),              // raw
+        1 => (1, size),                 // one repeated byte
+        2 => (size, MAX_BLOCK_CONTENT), // compressed
+        _ => return None,
+    };
+    take(input, stored)?;
+    Some(Block { is_last, at_most: content.min(MAX_BLOCK_CONTENT) })
 }
 
 fn take<'a>(input: &mut &'a [u8], len: u64) -> Option<&'a [u8]> {

@@ -4,6 +4,7 @@ mod bound;
 #[cfg_attr(feature = "zstd-c", path = "reference.rs")]
 #[cfg_attr(not(feature = "zstd-c"), path = "pure_rust.rs")]
 mod codec;
+mod locate;
 
 use alloc::string::String;
 
@@ -11,6 +12,7 @@ use crate::buffer::Uninit;
 
 pub(crate) use bound::max_decompressed_len;
 pub(crate) use codec::compress;
+pub(crate) use locate::first_faulty_block;
 
 /// Decodes every frame of `payload` into the start of `out` and returns that part.
 pub(crate) fn decompress<'a>(

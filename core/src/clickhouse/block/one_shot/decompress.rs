@@ -10,7 +10,7 @@ use crate::clickhouse::block::layout::Block;
 use crate::clickhouse::block::{DecompressOptions, JOB_SIZE};
 use crate::{Result, parallel};
 
-/// Decompresses a body of blocks in any mix of methods.
+/// Decompresses a body of blocks in any mix of methods, the column codecs of files on disk included.
 ///
 /// A body that was cut between two blocks is a valid, shorter body.
 ///
@@ -75,7 +75,7 @@ impl<'a> Verified<'a> {
     ///
     /// # Errors
     ///
-    /// `CORRUPT` or `LENGTH_MISMATCH` for a faulty payload, `LIMIT_EXCEEDED` if ZSTD runs out of
+    /// `CORRUPT` or `LENGTH_MISMATCH` for a faulty payload, `LIMIT_EXCEEDED` if a codec runs out of
     /// memory, and `INVALID_ARGUMENT` if `out` is shorter than [`Self::raw_len`].
     pub fn decode_to<'out>(&self, out: &'out mut Uninit) -> Result<&'out mut [u8]> {
         self.decode_cancellable(out, cancel::NEVER)

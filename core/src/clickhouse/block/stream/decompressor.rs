@@ -210,11 +210,10 @@ impl Decompressor {
 
 /// Checks the limit from the header alone, so that a block over the limit is never buffered.
 fn check_limit(header: Header, max_output: usize) -> core::result::Result<(), Fault> {
-    // The margin is more than any method adds to incompressible data.
-    let max_payload = max_output.saturating_add(max_output / 64).saturating_add(1024);
+    let max_payload = header.method.max_payload_len(max_output as u64);
     if header.raw_len > max_output {
         Err(Fault::OverMaxOutput { needed: header.raw_len as u64, max_output })
-    } else if header.payload_len > max_payload {
+    } else if header.payload_len as u64 > max_payload {
         Err(Fault::PayloadOverMaxOutput { found: header.payload_len, max_output })
     } else {
         Ok(())

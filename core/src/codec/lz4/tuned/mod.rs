@@ -27,6 +27,7 @@ pub use writer::max_compressed_len;
 
 use super::Malformed;
 use crate::buffer::Uninit;
+use crate::codec::processor::for_this_processor;
 
 const MIN_MATCH: usize = 4;
 /// The nibble which says that length bytes follow.
@@ -39,25 +40,4 @@ pub fn decompress<'a>(payload: &[u8], out: &'a mut Uninit) -> Result<&'a mut [u8
         #[inline(always)]
         move || decoder::decode(payload, out),
     )
-}
-
-/// Runs a copy of `kernel` that is compiled for AVX2 if the processor has it, and the plain copy
-/// otherwise. Only inlined code is compiled twice, which is why the kernels are `inline(always)`.
-#[inline(always)]
-fn for_this_processor<T>(kernel: impl FnOnce() -> T) -> T {
-    #[cfg(all(target_arch = "x86_64", feature = "std", not(feature = "force-portable")))]
-    {
-        use std::is_x86_feature_detected as has;
-
-        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
-        fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
-            kernel()
-        }
-
-        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") {
-            // SAFETY: the processor has every feature that the function enables.
-            return unsafe { with_avx2(kernel) };
-        }
-    }
-    kernel()
 }

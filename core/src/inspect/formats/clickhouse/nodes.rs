@@ -2,19 +2,17 @@
 
 use alloc::format;
 use alloc::vec::Vec;
-use core::fmt::{self, Write};
+use core::fmt;
 use core::ops::Range;
 
 use super::header::size_at;
 use super::segment::{Checksum, Kind, Segment};
+use crate::clickhouse::block::codec;
 use crate::clickhouse::block::layout::{HEADER_LEN, METHOD_AT};
 use crate::clickhouse::block::method::column_codec_name;
 use crate::clickhouse::{Method, checksum};
 use crate::inspect::report::words::{self, Excerpt, Grouped, Hex, Ratio};
 use crate::inspect::report::{Bar, Node};
-
-/// The codec that chains others: its payload starts with their count and method bytes.
-const MULTIPLE: u8 = 0x91;
 
 pub(super) struct MethodName(pub u8);
 
@@ -82,13 +80,8 @@ impl Segment {
         add("Checksum", 0..stored.0.len(), format_args!("{stored}, {state}"));
         let method_at = usize::from(self.order.method);
         if let Some(&method) = bytes.get(method_at) {
-            let mut name = format!("{}", MethodName(method));
-            if let (MULTIPLE, Some([count, chain @ ..])) = (method, bytes.get(HEADER_LEN..)) {
-                for (index, &link) in chain.iter().take((*count).into()).enumerate() {
-                    let joint = if index == 0 { ":" } else { " then" };
-                    let _ = write!(name, "{joint} {}", MethodName(link));
-                }
-            }
+            let name =
+                codec::MethodName { method, payload: bytes.get(HEADER_LEN..).unwrap_or_default() };
             add("Method", method_at..method_at + 1, format_args!("{method:#04x} ({name})"));
         }
         let sizes =

@@ -7,6 +7,7 @@ use core::ops::Range;
 use super::header::FieldOrder;
 use crate::buffer;
 use crate::clickhouse::Method;
+use crate::clickhouse::block::codec::Codec;
 use crate::clickhouse::block::fault::Fault;
 use crate::clickhouse::block::layout::{Block, HEADER_LEN, Header};
 use crate::codec::lz4_frame;
@@ -111,7 +112,8 @@ impl Segment {
         }
         // The payload starts a header's length into a block, so a later start skips a prefix.
         let bytes = &bytes[if packing == Packing::SizePrefix { SIZE_PREFIX_LEN } else { 0 }..];
-        let method = Method::from_byte(self.method).map_err(Failure::Fault)?;
+        let unknown = Failure::Fault(Fault::UnknownMethod { byte: self.method });
+        let method = Codec::from_byte(self.method).ok_or(unknown)?;
         let raw_len = self.raw_len as usize;
         let header = Header { method, payload_len: bytes.len() - HEADER_LEN, raw_len };
         let block = Block { header, bytes };
