@@ -48,7 +48,7 @@ class Server:
     def __init__(self, folder, extra_config):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        self._folder = folder
+        self.folder = folder
         self._process = contextlib.ExitStack()
         config = _CONFIG.format(port=port, users=_USERS_FILE, extra=extra_config)
         pathlib.Path(folder, "config.xml").write_text(config)
@@ -57,7 +57,7 @@ class Server:
         """Returns once the server answers."""
         command = [sys.executable, "-c", _PROGRAM]
         env = os.environ | {"TZ": "UTC"}
-        self._process.enter_context(serving(command, self._answers, cwd=self._folder, env=env))
+        self._process.enter_context(serving(command, self._answers, cwd=self.folder, env=env))
 
     def kill(self):
         """Ends the server as a crash would."""
