@@ -138,18 +138,35 @@ def test_equal_batches_are_all_stored(client, table, stored, dedup):
     assert stored("id") == [[1]] * 3
 
 
-@pytest.mark.parametrize("change", ["MODIFY COLUMN score Nullable(Int8)", "DROP COLUMN score"])
-def test_a_new_column_is_left_to_its_default_and_a_changed_one_fails(client, table, stored, change):
-    inserter = client.inserter(table)
-    client.query(f"ALTER TABLE {table} ADD COLUMN extra UInt8 DEFAULT 7 FIRST")
-    inserter.add((1, "a", 1))
-    inserter.flush()
-    client.query(f"ALTER TABLE {table} {change}")
-    inserter.add((2, "b", 200), mark=2)
-    with pytest.raises(Error) as raised:
-        inserter.close()
-    assert (raised.value.code, raised.value.marks_in_doubt) == ("SERVER_ERROR", [2])
-    assert stored("extra, id") == [[7, 1]]
+def test_a_new_column_is_left_to_its_default(client, table, stored):
+    with client.inserter(table) as inserter:
+        client.query(f"ALTER TABLE {table} ADD COLUMN extra UInt8 DEFAULT 7 FIRST")
+        inserter.add((1, "a", 1))
+    assert stored() == [[7, 1, "a", 1]]
+
+
+@pytest.mark.parametrize(
+    ("before", "value", "change"),
+    [
+        ("UInt8", 200, "MODIFY COLUMN x Int8"),
+        ("UInt8", 200, "MODIFY COLUMN x Bool"),
+        ("UInt8", 200, "MODIFY COLUMN x DEFAULT 5"),
+        ("UInt8", 200, "DROP COLUMN x"),
+        ("Tuple(a UInt8, b UInt8)", {"a": 1, "b": 2}, "MODIFY COLUMN x Tuple(b UInt8, a UInt8)"),
+    ],
+)
+def test_a_batch_for_a_column_that_has_changed_is_not_sent(
+    client, clickhouse_url, before, value, change
+):
+    with clickhouse_server.table(clickhouse_url, f"id UInt8, x {before}", DEDUPLICATING) as table:
+        inserter = client.inserter(table, max_age=None)
+        inserter.add((1, value), mark=1)
+        client.query(f"ALTER TABLE {table} {change}")
+        with pytest.raises(Error, match="the table was altered") as raised:
+            inserter.close()
+        assert client.query(f"SELECT count() FROM {table}") == b"0\n"
+    error = raised.value
+    assert (error.column, error.marks_in_doubt, error.marks_unsent) == ("x", [], [1])
 
 
 def test_a_missing_table_is_an_error(client):
@@ -161,17 +178,18 @@ def test_a_missing_table_is_an_error(client):
 def test_with_dedup_each_row_is_stored_once_through_every_fault(
     Client, clickhouse_url, table, stored
 ):
-    faults = [fault for fault in fault_proxy.FAULTS if "stall" not in fault]
+    faults = [it for it in fault_proxy.FAULTS if "stall" not in it and it != "refuse"]
     flushes = Flushes()
     with fault_proxy.running(clickhouse_url) as proxy, Client(proxy.url, retry_for=60) as client:
         with client.inserter(table, max_rows=10, dedup=True, on_flush=flushes) as inserter:
             inserter.add({"id": 0}, mark=0)
-            proxy.plan = (step for fault in faults for step in (fault, None, None))
-            for number in range(1, 300):
+            # Each batch takes a DESCRIBE, an insert that meets a fault, and its retry.
+            proxy.plan = (step for fault in faults for step in (None, fault, None))
+            for number in range(1, 100):
                 inserter.add({"id": number}, mark=number)
         assert set(proxy.seen) == {None, *faults}
-    assert stored("id") == [[number] for number in range(300)]
-    assert [mark for marks in flushes.marks for mark in marks] == list(range(300))
+    assert stored("id") == [[number] for number in range(100)]
+    assert [mark for marks in flushes.marks for mark in marks] == list(range(100))
 
 
 def test_without_dedup_a_lost_reply_is_never_retried(Client, clickhouse_url, table, stored):

@@ -26,6 +26,10 @@ impl Table {
         Ok(Self(rows::Table::from_structure(structure)?))
     }
 
+    fn check_unchanged(&self, reply: Bytes) -> Result<()> {
+        Ok(self.0.check_unchanged(&reply)?)
+    }
+
     #[getter]
     fn insert_statement(&self) -> String {
         self.0.insert_statement()

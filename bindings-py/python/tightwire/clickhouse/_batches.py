@@ -89,6 +89,8 @@ class Plan:
         self.table, self.columns, self.on_flush = table, columns, on_flush
         self.settings = dict(settings or {})
         self.source: tuple[Table, str] | RowFormat | None = None
+        self.recheck_query: str | None = None
+        """If there is one, the sender runs it before each insert and calls `recheck`."""
         if format is not None:
             self.source = RowFormat(format)
             self.statement = self.source.insert_statement(table, columns)
@@ -102,6 +104,12 @@ class Plan:
         self.source = table, timezone
         self.statement = table.insert_statement
         self.format_settings = INSERT_SETTINGS
+        self.recheck_query = Table.describe_query(self.table)
+
+    def recheck(self, reply: bytes) -> None:
+        """Raises if the table was altered so that a batch would be stored wrongly."""
+        assert isinstance(self.source, tuple)
+        self.source[0].check_unchanged(reply)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -236,7 +244,9 @@ class Batches:
     def fail(self, error: BaseException) -> None:
         """Stops for good, and keeps `error` for the user's next call."""
         in_flight, self._in_flight = self._in_flight, None
-        code = error.code if isinstance(error, Error) else ""
+        code: str | None = error.code if isinstance(error, Error) else ""
+        if in_flight and in_flight.unread_chunks:  # An insert reads all before it sends any.
+            code = None
         in_doubt, unsent = self.buffer.fail(code, in_flight.marks if in_flight else [])
         # The exception of a callback may be of a class that refuses new attributes.
         vars(error).update(marks_in_doubt=in_doubt, marks_unsent=unsent)

@@ -209,7 +209,7 @@ class Client(ArrowMethods[InsertResult]):
         )
         if plan.needs_description:
             plan.describe(*self._describe(table, columns, settings))
-        return Inserter(plan, self.insert)
+        return Inserter(plan, self)
 
     def query_rows(
         self,

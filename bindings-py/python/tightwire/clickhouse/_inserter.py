@@ -15,16 +15,27 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from typing import NoReturn, Self
+from typing import NoReturn, Protocol, Self
 
 from .._native.rows import Adder
 from ._batches import Batch, Batches, Inserted, Plan, Wait, refuse_in_on_flush
+from ._body import Data
+from ._options import Settings
 
 EXIT_WAIT = 5.0
 """The seconds for which an exiting interpreter waits for the rows of unclosed inserters."""
 
 _inserters: weakref.WeakSet[Inserter] = weakref.WeakSet()
 _senders: weakref.WeakSet[_Sender] = weakref.WeakSet()
+
+
+class _Client(Protocol):
+    """As much of the client as an inserter needs."""
+
+    def insert(
+        self, query: str, data: Data, *, dedup_token: str | None, settings: Settings
+    ) -> Inserted: ...
+    def query(self, sql: str, *, settings: Settings) -> bytes: ...
 
 
 class Inserter(Adder):
@@ -34,11 +45,11 @@ class Inserter(Adder):
     `marks_in_doubt` and `marks_unsent`. Threads may share an inserter.
     """
 
-    def __init__(self, plan: Plan, insert: Callable[..., Inserted]) -> None:
+    def __init__(self, plan: Plan, client: _Client) -> None:
         if inspect.iscoroutinefunction(plan.on_flush):
             raise TypeError("on_flush cannot be async here: use the inserter of AsyncClient")
         self._plan = plan
-        self._insert = insert
+        self._client = client
         self._is_closed = False
         self._starting = threading.RLock()
         self._sender: _Sender | None = None
@@ -93,7 +104,7 @@ class Inserter(Adder):
     def _started(self) -> _Sender:
         with self._starting:
             if self._sender is None:
-                sender = _Sender(self._plan, self._insert)
+                sender = _Sender(self._plan, self._client)
                 if self._is_closed:
                     sender.batches.close()
                 self._finalizer = weakref.finalize(self, sender.batches.abandon)
@@ -109,9 +120,9 @@ class Inserter(Adder):
 
 
 class _Sender:
-    def __init__(self, plan: Plan, insert: Callable[..., Inserted]) -> None:
-        self._insert = insert
-        self._on_flush = plan.on_flush
+    def __init__(self, plan: Plan, client: _Client) -> None:
+        self._client = client
+        self._plan = plan
         # Unlike an Event, this queue may be woken from a finalizer or a signal handler.
         self._wake_ups: queue.SimpleQueue[None] = queue.SimpleQueue()
         self.batches = Batches(plan, functools.partial(self._wake_ups.put, None))
@@ -171,12 +182,15 @@ class _Sender:
             return
 
     def _send(self, batch: Batch) -> None:
-        inserted = self._insert(
+        plan = self._plan
+        if plan.recheck_query:
+            plan.recheck(self._client.query(plan.recheck_query, settings=plan.settings))
+        inserted = self._client.insert(
             batch.statement, batch.chunks(), dedup_token=batch.dedup_token, settings=batch.settings
         )
         result = self.batches.stored(inserted)
-        if self._on_flush is not None:
-            self._on_flush(result, batch.marks)
+        if plan.on_flush is not None:
+            plan.on_flush(result, batch.marks)
         self.batches.reported()
 
 

@@ -165,11 +165,18 @@ impl BatchBuffer {
         self.with_batcher(py, Batcher::reported)
     }
 
-    /// Returns the marks that are in doubt, and those that were never sent.
-    fn fail(&self, py: Python<'_>, code: &str, mut in_flight: Marks) -> Result<(Marks, Marks)> {
-        let (loss, filling) = self.state.with(py, |State { batcher, marks, .. }| {
-            Ok((batcher.fail(Cause::of(code)), mem::take(marks)))
-        })?;
+    /// Returns the marks that are in doubt, and those that were never sent. `code` is that of the
+    /// insert's error, or `None` if the failure came before the insert.
+    fn fail(
+        &self,
+        py: Python<'_>,
+        code: Option<&str>,
+        mut in_flight: Marks,
+    ) -> Result<(Marks, Marks)> {
+        let cause = code.map_or(Cause::NotSent, Cause::of);
+        let (loss, filling) = self
+            .state
+            .with(py, |State { batcher, marks, .. }| Ok((batcher.fail(cause), mem::take(marks))))?;
         Ok(match loss {
             Loss::InDoubt => (in_flight, filling),
             Loss::Stored => (Vec::new(), filling),

@@ -5,7 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::block::Block;
-use super::fault::{in_column, invalid_row, shown_name};
+use super::fault::{excerpt, in_column, invalid_row, shown_name};
 use super::native::read_native;
 use super::quote::{identifier, unquote};
 use super::types::{Field, Scalar, Type, first_repeated, parse_structure};
@@ -128,6 +128,30 @@ impl Table {
         self.excluded.retain(|(_, reason)| reason.code() == ErrorCode::InvalidRow);
         self.excluded.extend(self.fields.into_iter().map(left_out));
         Ok(Self { positional: chosen.len(), fields: chosen, ..self })
+    }
+
+    /// Checks, by a new reply to [`describe_query`](Self::describe_query), that rows which were
+    /// encoded for these columns still mean the same. The server would not notice every change: it
+    /// takes a `Tuple` whose names have changed places for the same type, for example.
+    ///
+    /// # Errors
+    /// `SERVER_ERROR` if one of the columns is gone, has another type or has gained a `DEFAULT`,
+    /// and `CORRUPT` if the reply describes no table.
+    pub fn check_unchanged(&self, reply: &[u8]) -> Result<()> {
+        let current = Self::from_description("table", reply, None)?;
+        for field in &self.fields {
+            let change = match current.fields.iter().find(|it| it.name == field.name) {
+                None => "can no longer be inserted".into(),
+                Some(now) if now.ty != field.ty => format!("is now {}", excerpt(&now.ty)),
+                // A row that left the column out already holds the type's own default.
+                Some(now) if now.has_default && !field.has_default => "now has a DEFAULT".into(),
+                Some(_) => continue,
+            };
+            let name = shown_name(&field.name);
+            let message = format_args!("the table was altered: column {name} {change}");
+            return Err(Error::new(ErrorCode::ServerError, message).with_column(&field.name));
+        }
+        Ok(())
     }
 
     /// The columns, in the table's order but with the EPHEMERAL ones last.
