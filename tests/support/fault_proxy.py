@@ -24,7 +24,8 @@ FAULTS = [
     "gateway_timeout",
     "cut_reply",
 ]
-# A plan may also name "drop_the_wait", which forwards without wait_end_of_query.
+# A plan may also name "drop_the_wait", which forwards without wait_end_of_query. It may
+# also hold a function, which runs once the server has answered, and then the client is reset.
 PAGE = b"<html><head><title>%d</title></head><body>The proxy is unwell.</body></html>"
 PAGE_HEADERS = {"Content-Type": "text/html", "Access-Control-Allow-Origin": "*"}
 HOP_BY_HOP = {"host", "connection", "keep-alive", "transfer-encoding", "content-length"}
@@ -38,19 +39,21 @@ def at_random(share, faults):
 
 
 @contextlib.contextmanager
-def running(upstream, plan=(), tls=None):
+def running(upstream, plan=(), tls=None, *, inserts_only=False):
     """Yields a proxy that takes each request's fault, or None, from `plan`, and then behaves.
 
-    With a `tls` context it speaks HTTPS, which the test server itself cannot.
+    With a `tls` context it speaks HTTPS, which the test server itself cannot. With
+    `inserts_only`, other requests pass and take nothing from the plan.
     """
-    proxy = Proxy(upstream, plan)
+    proxy = Proxy(upstream, plan, inserts_only)
     with mock_http.serving(proxy.answer, tls) as server:
         proxy.url = server.url
         yield proxy
 
 
 class Proxy:
-    def __init__(self, upstream, plan):
+    def __init__(self, upstream, plan, inserts_only=False):
+        self._inserts_only = inserts_only
         self.seen = collections.Counter()
         self.plan = iter(plan)
         self._upstream = urllib.parse.urlsplit(upstream)
@@ -59,7 +62,8 @@ class Proxy:
 
     def answer(self, exchange):
         with self._lock:
-            fault = next(self.plan, None)
+            is_spared = self._inserts_only and "decompress" not in exchange.parameters
+            fault = None if is_spared else next(self.plan, None)
             self.seen[fault] += 1
         if fault == "reset_before_body":
             return exchange.reset()
@@ -79,6 +83,9 @@ class Proxy:
                 exchange.path = exchange.path.replace("?wait_end_of_query=1&", "?")
         status, headers, content, is_cut = self._forward(exchange, body)
         match fault:
+            case _ if callable(fault):
+                fault()
+                exchange.reset()
             case "reset_after_storing":
                 exchange.reset()
             case "stall_after_storing":

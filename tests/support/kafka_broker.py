@@ -30,6 +30,7 @@ log.cleaner.dedupe.buffer.size=2097152
 offsets.topic.num.partitions=1
 offsets.topic.replication.factor=1
 group.initial.rebalance.delay.ms=0
+group.min.session.timeout.ms=1000
 auto.create.topics.enable=false
 broker.session.timeout.ms=120000
 initial.broker.registration.timeout.ms=240000
