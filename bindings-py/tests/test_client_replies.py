@@ -228,3 +228,12 @@ def test_max_output_caps_a_query():
         _, error = outcome(Client(server.url, max_output=len(ROWS) - 1), "query")
     assert error.code == "LIMIT_EXCEEDED"
     assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize("rest", ["1 2 3 4 5 6", "and so forth"])
+def test_text_with_a_codecs_byte_in_the_place_of_a_method_is_no_block(rest):
+    text = f"{'x' * 14}\N{EN DASH}{rest}\n".encode()
+    assert text[16] == 0x93
+    with mock_http.scripted((200, text), version="26.11.1") as server:
+        _, error = outcome(Client(server.url, retries=0), "query")
+    assert "dropped compress=1" in error.message

@@ -14,7 +14,7 @@ use super::failure::Failure;
 use super::head::Head;
 use super::holdback::{MAX_MESSAGE_LEN, certain_rows};
 use super::statement::Kind;
-use crate::clickhouse::block::layout::{HEADER_LEN, Header, METHOD_AT};
+use crate::clickhouse::block::layout::{COMPRESSED_SIZE_AT, HEADER_LEN, Header, METHOD_AT};
 use crate::clickhouse::{DecompressOptions, Decompressor, Method};
 use crate::{DEFAULT_MAX_OUTPUT, Error, ErrorCode, Result, buffer};
 
@@ -136,7 +136,7 @@ impl ReplyDecoder {
     fn wants_more(&self) -> bool {
         // Bytes that are not a block may be a message, which is worth reading to its end.
         let has_room = self.undecoded().len() < MAX_MESSAGE_LEN;
-        self.fault.as_ref().is_none_or(|fault| may_be_text(fault) && has_room)
+        self.fault.as_ref().is_none_or(|fault| self.may_be_text(fault) && has_room)
     }
 
     /// Returns whether the content has grown.
@@ -209,7 +209,16 @@ impl ReplyDecoder {
         // A body that is shorter than a block's header fails as truncated, whatever it holds.
         let has_method = body.get(METHOD_AT).is_some_and(|&byte| Method::from_byte(byte).is_ok());
         let is_short_text = body.len() < HEADER_LEN && !has_method && self.is_complete();
-        fault.offset() == Some(0) && (may_be_text(fault) || is_short_text)
+        fault.offset() == Some(0) && (self.may_be_text(fault) || is_short_text)
+    }
+
+    /// Text read as a block usually has an unknown method, since no ASCII letter or digit is one.
+    /// Part of another character can be, but then the sizes give it away: below 144 MiB, a size has
+    /// a byte that is lower than any in text.
+    fn may_be_text(&self, fault: &Error) -> bool {
+        let sizes = self.undecoded().get(COMPRESSED_SIZE_AT..HEADER_LEN);
+        fault.code() == ErrorCode::UnsupportedMethod
+            || sizes.is_some_and(|sizes| sizes.iter().all(|&byte| byte >= b'\t'))
     }
 
     fn plain_failure(&self) -> Failure {
@@ -324,9 +333,4 @@ impl ReplyDecoder {
             self.has_dropped = true;
         }
     }
-}
-
-/// Text read as a block fails in this way, since no ASCII letter or digit is a method's byte.
-fn may_be_text(fault: &Error) -> bool {
-    fault.code() == ErrorCode::UnsupportedMethod
 }
