@@ -1,22 +1,24 @@
 //! Runs a hot loop with the best instructions that the processor has.
 //!
-//! Only inlined code is compiled again for those, which is why such loops are `inline(always)`.
+//! A `kernel` is compiled once for each set of instructions. That covers only inlined code, which is
+//! why kernels are `inline(always)`. Without the features `tuned` and `std` there is only the plain
+//! copy, and no `unsafe`.
 
-#![cfg_attr(feature = "tuned", allow(unsafe_code))]
+pub(crate) use dispatch::{for_this_processor, with_widest_vectors};
 
-/// Runs a copy of `kernel` that is compiled for AVX2 if the processor has it, and the plain copy
-/// otherwise.
-#[inline(always)]
-pub(crate) fn for_this_processor<T>(kernel: impl FnOnce() -> T) -> T {
-    #[cfg(all(
-        target_arch = "x86_64",
-        feature = "std",
-        feature = "tuned",
-        not(feature = "force-portable")
-    ))]
-    {
-        use std::is_x86_feature_detected as has;
+#[cfg(all(
+    target_arch = "x86_64",
+    feature = "std",
+    feature = "tuned",
+    not(feature = "force-portable")
+))]
+#[allow(unsafe_code)]
+mod dispatch {
+    use std::is_x86_feature_detected as has;
 
+    /// Runs `kernel` with AVX2 if the processor has it.
+    #[inline(always)]
+    pub fn for_this_processor<T>(kernel: impl FnOnce() -> T) -> T {
         #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt")]
         fn with_avx2<T>(kernel: impl FnOnce() -> T) -> T {
             kernel()
@@ -26,6 +28,42 @@ pub(crate) fn for_this_processor<T>(kernel: impl FnOnce() -> T) -> T {
             // SAFETY: the processor has every feature that the function enables.
             return unsafe { with_avx2(kernel) };
         }
+        kernel()
     }
-    kernel()
+
+    /// Prefers AVX-512, which can multiply and rotate 64-bit words. Some processors slow their clock
+    /// for it, so it suits only long work.
+    #[rustversion::since(1.89)]
+    #[inline(always)]
+    pub fn with_widest_vectors<T>(kernel: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx512f,avx512dq")]
+        fn with_avx512<T>(kernel: impl FnOnce() -> T) -> T {
+            kernel()
+        }
+
+        if has!("avx512f") && has!("avx512dq") {
+            // SAFETY: the processor has every feature that the function enables.
+            return unsafe { with_avx512(kernel) };
+        }
+        for_this_processor(kernel)
+    }
+
+    // An older compiler cannot enable AVX-512.
+    #[rustversion::before(1.89)]
+    pub use for_this_processor as with_widest_vectors;
+}
+
+#[cfg(not(all(
+    target_arch = "x86_64",
+    feature = "std",
+    feature = "tuned",
+    not(feature = "force-portable")
+)))]
+mod dispatch {
+    #[inline(always)]
+    pub fn for_this_processor<T>(kernel: impl FnOnce() -> T) -> T {
+        kernel()
+    }
+
+    pub use for_this_processor as with_widest_vectors;
 }

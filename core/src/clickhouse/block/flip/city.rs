@@ -11,7 +11,7 @@ use alloc::vec::Vec;
 use core::num::Wrapping;
 use core::ops::Range;
 
-use crate::codec::processor::for_this_processor;
+use crate::codec::processor::with_widest_vectors;
 
 /// How many candidates advance together.
 pub const LANES: usize = 64;
@@ -135,7 +135,7 @@ fn advance_one(state: State, stride: &Stride) -> State {
 
 /// Takes the whole strides of `bytes` into every lane.
 fn advance_lanes(lanes: &mut [[Word; LANES]; 7], bytes: &[u8]) {
-    for_this_processor(
+    with_widest_vectors(
         #[inline(always)]
         move || {
             let [x, y, z, v0, v1, w0, w1] = lanes;

@@ -14,6 +14,7 @@
 use super::values::{cut_header, cut_values, load, store};
 use crate::clickhouse::block::codec::Codec;
 use crate::clickhouse::block::fault::Fault;
+use crate::codec::processor::for_this_processor;
 
 const GROUP: usize = 64;
 const BIT_VARIANT: u8 = 0x80;
@@ -81,39 +82,71 @@ pub fn parse(payload: &[u8], raw_len: usize) -> Result<Layout<'_>, Fault> {
 }
 
 pub fn decode(payload: &[u8], out: &mut [u8]) -> Result<(), Fault> {
-    let Layout { width, is_bit_variant, odd_bytes, stored_bits, high_bits, sign_bit, groups } =
-        parse(payload, out.len())?;
-    let (start, out) = out.split_at_mut(odd_bytes.len());
-    start.copy_from_slice(odd_bytes);
-
-    let (group_len, mut at) = (stored_bits * 8, 0);
-    for index in 0..(out.len() / width).div_ceil(GROUP) {
-        // `words[w][p]` gets byte `p` of the eight values from number `8 * w` on.
-        let mut words = [[0; 8]; 8];
-        for (plane, stored) in groups[index * group_len..][..group_len].chunks(GROUP).enumerate() {
-            let mut bytes = [0; 8];
-            for (row, word) in bytes.iter_mut().enumerate().take(stored.len() / 8) {
-                *word = load(stored, row * 8);
+    let layout = parse(payload, out.len())?;
+    let (odd_bytes, out) = out.split_at_mut(layout.odd_bytes.len());
+    odd_bytes.copy_from_slice(layout.odd_bytes);
+    let group_len = layout.stored_bits * 8;
+    for_this_processor(
+        #[inline(always)]
+        || {
+            let mut packed = [0; GROUP * 8];
+            for (index, out) in out.chunks_mut(GROUP * layout.width).enumerate() {
+                let values = layout.values(&layout.groups[index * group_len..][..group_len]);
+                pack(&values, layout.width, &mut packed);
+                out.copy_from_slice(&packed[..out.len()]);
             }
-            if is_bit_variant || stored.len() < GROUP {
-                // The first step gives each value its byte, and the second puts them in order.
-                transpose(&mut bytes, BITS);
-                transpose(&mut bytes, BYTES);
-            }
-            for (of_eight_values, word) in words.iter_mut().zip(bytes) {
-                of_eight_values[plane] = word;
-            }
-        }
-        for values in &mut words {
-            transpose(values, BYTES);
-            for &value in &*values {
-                // The XOR and the subtraction copy the sign into all the bits above it.
-                store(out, at, (value ^ sign_bit).wrapping_sub(sign_bit) | high_bits);
-                at += width;
-            }
-        }
-    }
+        },
+    );
     Ok(())
+}
+
+impl Layout<'_> {
+    #[inline(always)]
+    fn values(&self, group: &[u8]) -> [u64; GROUP] {
+        let mut values = [0; GROUP];
+        for (index, stored) in group.chunks(GROUP).enumerate() {
+            let plane = match stored.first_chunk::<GROUP>() {
+                Some(bytes) if !self.is_bit_variant => *bytes,
+                _ => rows_to_bytes(stored),
+            };
+            let mut number = 0;
+            while number < GROUP {
+                values[number] |= u64::from(plane[number]) << (8 * index);
+                number += 1;
+            }
+        }
+        for value in &mut values {
+            // The XOR and the subtraction copy the sign into all the bits above it.
+            *value = (*value ^ self.sign_bit).wrapping_sub(self.sign_bit) | self.high_bits;
+        }
+        values
+    }
+}
+
+#[inline(always)]
+fn pack(values: &[u64; GROUP], width: usize, out: &mut [u8; GROUP * 8]) {
+    // The limit changes nothing, but it lets the compiler drop the bounds checks.
+    let (width, mut number) = (width.min(8), 0);
+    while number < GROUP {
+        store(out, number * width, values[number]);
+        number += 1;
+    }
+}
+
+/// Turns up to 8 rows of 64 bits into 64 bytes, each with one bit from every row.
+#[inline(always)]
+fn rows_to_bytes(stored: &[u8]) -> [u8; GROUP] {
+    let (mut rows, mut bytes) = ([0; 8], [0; GROUP]);
+    for (row, at) in rows.iter_mut().zip((0..stored.len()).step_by(8)) {
+        *row = load(stored, at);
+    }
+    // The first step gathers each value's bits in a byte, and the second puts the bytes in order.
+    transpose(&mut rows, BITS);
+    transpose(&mut rows, BYTES);
+    for (index, &row) in rows.iter().enumerate() {
+        store(&mut bytes, index * 8, row);
+    }
+    bytes
 }
 
 /// The size of a matrix's cell in bits, and the masks of every other 1, 2 and 4 cells.
@@ -126,16 +159,16 @@ const BYTES: Cells = (8, [0x00FF_00FF_00FF_00FF, 0x0000_FFFF_0000_FFFF, 0x0000_0
 #[inline(always)]
 fn transpose(rows: &mut [u64; 8], (cell_bits, masks): Cells) {
     let [a, b, c, d, e, f, g, h] = rows;
-    swap_squares([(a, b), (c, d), (e, f), (g, h)], cell_bits, masks[0]);
-    swap_squares([(a, c), (b, d), (e, g), (f, h)], 2 * cell_bits, masks[1]);
-    swap_squares([(a, e), (b, f), (c, g), (d, h)], 4 * cell_bits, masks[2]);
+    swap_squares([a, c, e, g], [b, d, f, h], cell_bits, masks[0]);
+    swap_squares([a, b, e, f], [c, d, g, h], 2 * cell_bits, masks[1]);
+    swap_squares([a, b, c, d], [e, f, g, h], 4 * cell_bits, masks[2]);
 }
 
 #[inline(always)]
-fn swap_squares(pairs: [(&mut u64, &mut u64); 4], shift: usize, mask: u64) {
-    for (upper, lower) in pairs {
-        let difference = (*upper >> shift ^ *lower) & mask;
-        *upper ^= difference << shift;
-        *lower ^= difference;
+fn swap_squares(upper: [&mut u64; 4], lower: [&mut u64; 4], shift: usize, mask: u64) {
+    for pair in 0..4 {
+        let difference = (*upper[pair] >> shift ^ *lower[pair]) & mask;
+        *upper[pair] ^= difference << shift;
+        *lower[pair] ^= difference;
     }
 }
