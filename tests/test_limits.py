@@ -2,6 +2,7 @@
 
 import functools
 import json
+import random
 import struct
 import subprocess
 import sys
@@ -76,6 +77,11 @@ REFUSALS = {
         zstd_bomb,
         "max_output is 1073741824",
     ),
+    "codec chain": (
+        "tightwire clickhouse decompress input",
+        lambda: plain_blocks.block(0x91, bytes([17] + [plain_blocks.NONE] * 17), 1),
+        "at most 16 codecs",
+    ),
     "value length": (
         "tightwire mysql decompress input --max-output 1M",
         lambda: struct.pack("<I", GIB - 1) + zlib_bomb(),
@@ -135,6 +141,13 @@ def test_refuses(limit, tmp_path):
     assert status == 1, printed[-2000:]
     assert cause in printed, printed[-2000:]
     assert "out of memory" not in printed
+
+
+def test_fpc_takes_memory_for_its_values_and_not_for_its_level(tmp_path):
+    pairs = b"".join(b"\0" + random.Random(seed).randbytes(16) for seed in range(4096))
+    block = plain_blocks.block(0x98, bytes([8, 28]) + pairs, 65536)
+    status, printed = capped("tightwire clickhouse decompress input | wc -c", tmp_path, block)
+    assert (status, printed) == (0, "65536\n")
 
 
 def test_the_cap_on_memory_holds(tmp_path):

@@ -5,6 +5,7 @@
 
 mod clickhouse;
 mod error_equality;
+mod flips;
 mod gtid_sets;
 mod inspect;
 mod lag;
