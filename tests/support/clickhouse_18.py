@@ -18,6 +18,7 @@ _CONFIG = """<yandex>
   <mark_cache_size>5368709120</mark_cache_size>
   <timezone>UTC</timezone>
   <logger><console>1</console><level>error</level></logger>
+  {extra}
 </yandex>"""
 
 _ACCESS = "<networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota>"
@@ -32,13 +33,13 @@ _USERS = f"""<yandex>
 
 
 @contextlib.contextmanager
-def running():
-    """Yields the URL of a fresh server."""
+def running(extra_config=""):
+    """Yields the URL of a fresh server. `extra_config` is XML for its config.xml."""
     with tempfile.TemporaryDirectory() as folder:
         port = free_port()
         url = f"http://127.0.0.1:{port}"
         config = pathlib.Path(folder, "config.xml")
-        config.write_text(_CONFIG.format(port=port, folder=folder))
+        config.write_text(_CONFIG.format(port=port, folder=folder, extra=extra_config))
         config.with_name("users.xml").write_text(_USERS)
         program = shutil.which("clickhouse-server") or "/usr/sbin/clickhouse-server"
         command = [program, f"--config-file={config}"]

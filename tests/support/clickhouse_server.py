@@ -48,7 +48,7 @@ class Server:
     def __init__(self, folder, extra_config):
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        self.folder = folder
+        self.folder = pathlib.Path(folder)  # The paths in its system tables start here.
         self._process = contextlib.ExitStack()
         config = _CONFIG.format(port=port, users=_USERS_FILE, extra=extra_config)
         pathlib.Path(folder, "config.xml").write_text(config)

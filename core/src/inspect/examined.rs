@@ -8,11 +8,13 @@ use core::ops::Range;
 
 use super::formats::bytes::{find_ignoring_case, range_in};
 use super::formats::rows::{self, Extent, Hints, Outcome, Stream};
-use super::formats::{self, Analysis, Outline, Settings, unknown};
+use super::formats::{
+    self, Analysis, FileKind, FileOptions, Outline, Settings, clickhouse, unknown,
+};
 use super::input::layers::{self, Peeled};
 use super::input::{Spelling, Value};
 use super::options::Options;
-use super::report::{Capture, Code, Finding, Format, HoleKind, Rows, ValueReport, verdict};
+use super::report::{Capture, Code, Finding, Format, HoleKind, Repair, Rows, ValueReport, verdict};
 use crate::Result;
 use crate::clickhouse::rows::Field;
 
@@ -31,6 +33,17 @@ impl Body {
     }
 }
 
+/// What the caller asks of every value.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub options: Options,
+    pub structure: Option<&'a [Field]>,
+    pub first_row: u64,
+    pub file: FileOptions<'a>,
+    /// What the whole input is, if it is known to be a file from a server's disk.
+    pub kind: Option<FileKind>,
+}
+
 pub struct Examined {
     pub label: String,
     pub spelling: Spelling,
@@ -47,17 +60,14 @@ pub struct Examined {
 }
 
 impl Examined {
-    pub fn new(
-        input: &[u8],
-        value: Value<'_>,
-        options: &Options,
-        structure: Option<&[Field]>,
-        first_row: u64,
-    ) -> Self {
+    pub fn new(input: &[u8], value: Value<'_>, request: &Request<'_>) -> Self {
+        let &Request { options, structure, first_row, file, kind } = request;
         let Value { bytes, spelling, mut fault, label, column, http, findings: of_message, .. } =
             value;
-        let &Options { max_output, reader_version, .. } = options;
-        let Peeled { inner, findings: of_layers, ruined } = layers::peel(&bytes, max_output);
+        let Options { max_output, reader_version, .. } = options;
+        // A file of a part may start with any bytes, such as those of gzip.
+        let Peeled { inner, findings: of_layers, ruined } =
+            if kind.is_some() { Peeled::default() } else { layers::peel(&bytes, max_output) };
         let peeled_len = inner.as_ref().map_or(0, Vec::len);
         if let Some(fault) = fault.as_mut().filter(|_| inner.is_some()) {
             fault.offset = None;
@@ -73,6 +83,8 @@ impl Examined {
             expects_bare_set: find_ignoring_case(column.as_bytes(), b"gtid").is_some(),
             expects_rows: structure.is_some(),
             http: http.as_ref(),
+            file,
+            kind: kind.or_else(|| FileKind::of(body.bytes(input), None)),
         };
         let mut analysis = match ruined {
             Some(format) => unknown::unread(body.bytes(input), format).map_outline(Outline::Nodes),
@@ -90,8 +102,10 @@ impl Examined {
         let decoded_len = peeled_len.saturating_add(content_len.try_into().unwrap_or(usize::MAX));
         let is_reply = http.as_ref().is_some_and(|http| !http.is_request());
         let (capture, listed) = http.map(|http| (http.capture, http.columns)).unzip();
+        let format = capture.as_ref().and_then(|capture| capture.format.clone());
         let hints = Hints {
-            format: capture.as_ref().and_then(|capture| capture.format.clone()),
+            format: format.or(analysis.native_revision.map(|_| "Native".into())),
+            revision: analysis.native_revision.unwrap_or(0),
             structure: structure.map(<[Field]>::to_vec),
             listed: listed.unwrap_or_default(),
             is_reply,
@@ -123,6 +137,8 @@ impl Examined {
                 finding: Some(Finding::from_error("The rows", &error)),
                 ..Outcome::default()
             });
+        let is_on_disk = self.analysis.native_revision.is_some();
+        let finding = finding.map(|it| if is_on_disk { it.for_disk() } else { it });
         let bad = rows.as_ref().and_then(|rows| rows.bad.as_ref());
         let offset = bad.and_then(|bad| self.analysis.outline.place_of_content(bad.offset));
         self.findings.extend(finding.map(|finding| Finding { offset, ..finding }));
@@ -172,6 +188,10 @@ impl Examined {
             max_block_len: self.max_output,
         };
         rows::read(Stream::new(&source, end), &self.hints, extent)
+    }
+
+    pub fn repair(&self, input: &[u8]) -> Result<Repair> {
+        clickhouse::repair(self.body(input), self.analysis.outline.segments(), &self.findings)
     }
 
     pub fn is_ok(&self) -> bool {

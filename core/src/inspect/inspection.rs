@@ -2,13 +2,15 @@
 
 use alloc::borrow::Cow;
 use alloc::vec::Vec;
-use core::ops::Range;
+use core::cell::Cell;
+use core::ops::{ControlFlow, Range};
 
-use super::examined::Examined;
-use super::input::{self, Input};
+use super::examined::{Examined, Request};
+use super::formats::{FileKind, FileOptions, clickhouse};
+use super::input::{self, Input, Spelling, Value};
 use super::options::{MAX_INPUT, Options, RowOptions};
 use super::report::words::{Count, Grouped};
-use super::report::{Bar, Code, Finding, Node, Report, Rows, Unexamined, ValueReport};
+use super::report::{Bar, Code, Finding, Node, Repair, Report, Rows, Unexamined, ValueReport};
 use crate::clickhouse::rows::parse_structure;
 use crate::{Error, ErrorCode, Result};
 
@@ -54,6 +56,20 @@ impl<'a> Inspection<'a> {
         options: &Options,
         rows: &RowOptions<'_>,
     ) -> Result<Self> {
+        Self::with_file(input, options, rows, &FileOptions::default())
+    }
+
+    /// Examines `input` as the file that `file` describes, and reads its rows as `rows` says.
+    ///
+    /// # Errors
+    ///
+    /// As [`inspect`], and `CANCELLED` if [`FileOptions::on_progress`] stops a deep search.
+    pub fn with_file(
+        input: Cow<'a, [u8]>,
+        options: &Options,
+        rows: &RowOptions<'_>,
+        file: &FileOptions<'_>,
+    ) -> Result<Self> {
         Self::check_len(input.len() as u64)?;
         let first_row = check_row(rows.row.unwrap_or(1))?;
         let structure = rows.structure.map(parse_structure).transpose().map_err(|error| {
@@ -62,16 +78,35 @@ impl<'a> Inspection<'a> {
         if options.reader_version == Some(0) {
             return Err(Error::invalid_option("reader_version", "must be 1 to 255, found 0"));
         }
-        let Input { values, findings, unexamined } =
-            input::read(&input, options.spelling, options.max_output);
-        // The values share the limit, or a table of them could fill the memory many times over.
-        let mut options = *options;
+        let may_be_raw = options.spelling.is_none_or(|spelling| spelling == Spelling::Raw);
+        let kind = may_be_raw.then(|| FileKind::of(&input, file.name)).flatten();
+        let Input { values, findings, unexamined } = match kind {
+            Some(_) => Value::raw(Cow::Borrowed(&input)).into(),
+            None => input::read(&input, options.spelling, options.max_output),
+        };
+
+        // Once the caller has stopped one search, those of later values stop without asking.
+        let flow = Cell::new(ControlFlow::Continue(()));
+        let on_progress = |progress| {
+            if let Some(tell) = file.on_progress.filter(|_| flow.get().is_continue()) {
+                flow.set(tell(progress));
+            }
+            flow.get()
+        };
+        let file = FileOptions { on_progress: Some(&on_progress), ..*file };
+        let structure = structure.as_deref();
+        let mut request = Request { options: *options, structure, first_row, file, kind };
         let examine = |value| {
-            let examined = Examined::new(&input, value, &options, structure.as_deref(), first_row);
-            options.max_output = options.max_output.saturating_sub(examined.decoded_len);
+            let examined = Examined::new(&input, value, &request);
+            // The values share the limit, or a table of them could fill the memory many times over.
+            let left = &mut request.options.max_output;
+            *left = left.saturating_sub(examined.decoded_len);
             examined
         };
         let values: Vec<Examined> = values.into_iter().map(examine).collect();
+        if flow.get().is_break() {
+            return Err(clickhouse::cancelled());
+        }
         let selected = values.iter().position(|value| !value.is_ok()).unwrap_or(0);
         Ok(Self { input, values, selected, findings, unexamined })
     }
@@ -172,6 +207,21 @@ impl<'a> Inspection<'a> {
     /// The blocks of a ClickHouse body in at most `max_bars` groups, for a chart.
     pub fn bars(&self, max_bars: usize) -> Vec<Bar> {
         self.value().analysis.outline.bars(max_bars)
+    }
+
+    /// The places in the body of the damaged blocks that only [`FileOptions::deep`] would search.
+    pub fn unsearched_blocks(&self) -> Vec<Range<usize>> {
+        let segments = self.value().analysis.outline.segments().iter();
+        segments.filter(|it| it.is_unsearched).map(|it| it.range.clone()).collect()
+    }
+
+    /// Flips back the bits that were found. To find those of large blocks, set [`FileOptions::deep`].
+    ///
+    /// # Errors
+    ///
+    /// `LIMIT_EXCEEDED` if there is no memory for the mended body.
+    pub fn repair(&self) -> Result<Repair> {
+        self.value().repair(&self.input)
     }
 
     /// The rows as in the report, but with a preview that starts at `row`, counted from 1.

@@ -28,10 +28,11 @@ mod inspection;
 mod options;
 mod report;
 
+pub use formats::{FileOptions, Interface, SearchProgress};
 pub use input::{PastedValue, Spelling, read_paste, read_position_rows, read_values};
 pub use inspection::{Inspection, inspect};
 pub use options::{DEFAULT_MAX_NODES, MAX_INPUT, Options, RowOptions};
 pub use report::{
-    BadRow, Bar, Capture, Code, Content, Finding, Format, Hole, HoleKind, Node, Report, RowColumn,
-    Rows, Severity, Unexamined, ValueReport,
+    BadRow, Bar, Capture, Code, Content, Finding, FlippedBit, Format, Hole, HoleKind, Node, Repair,
+    Report, RowColumn, Rows, Severity, Unexamined, ValueReport,
 };

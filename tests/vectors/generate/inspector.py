@@ -103,7 +103,9 @@ def others():
     yield "exception", EXCEPTION, "clickhouse", ["SERVER_EXCEPTION"], {}
     reply = GOOD + compress(EXCEPTION)
     yield "exception-after-rows", reply, "clickhouse", ["SERVER_EXCEPTION"], {}
-    yield "column-codec", block(0x95, b"\x08" * 9, 8), "clickhouse", ["UNSUPPORTED_METHOD"], {}
+    yield "column-codec", block(0x9C, b"\x08" * 9, 8), "clickhouse", [], {}
+    yield "unknown-method", block(0x81, ROWS, 8), "clickhouse", ["UNSUPPORTED_METHOD"], {}
+    yield "zeroed-tail", GOOD + bytes(512), "clickhouse", ["ZERO_FILL"], {}
     many = swap_halves(GOOD) * 8
     yield "many-faults", many, "clickhouse", ["HALVES_SWAPPED"] * 5, {"max_nodes": 1}
     yield "block-over-limit", GOOD, "clickhouse", ["LIMIT_EXCEEDED"], {"max_output": 10}

@@ -3,7 +3,6 @@
 use core::fmt;
 use core::str::FromStr;
 
-use super::codec::Codec;
 use crate::Error;
 
 /// How a block's payload is compressed.
@@ -34,12 +33,6 @@ impl Method {
             Self::Zstd => "ZSTD",
         }
     }
-}
-
-/// The name of a codec that occurs only in column files.
-#[cfg(feature = "inspect")]
-pub(crate) fn column_codec_name(byte: u8) -> Option<&'static str> {
-    Codec::from_byte(byte).filter(|codec| !codec.is_general()).map(Codec::name)
 }
 
 impl fmt::Display for Method {

@@ -8,7 +8,9 @@
 pub(crate) mod checksums;
 pub(crate) mod columns;
 pub(crate) mod cursor;
+pub(crate) mod distributed;
 pub(crate) mod hash;
 pub(crate) mod marks;
 pub(crate) mod names;
+pub(crate) mod packed;
 pub(crate) mod whole;

@@ -3,6 +3,8 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::file_kind::FileKind;
+use super::file_options::FileOptions;
 use crate::inspect::report::{Capture, Content, Findings, Format, Hole, Node};
 use crate::vtp;
 
@@ -16,6 +18,9 @@ pub struct Settings<'a> {
     /// The caller gave a structure, so a body of no other format is rows.
     pub expects_rows: bool,
     pub http: Option<&'a Http>,
+    pub file: FileOptions<'a>,
+    /// What the value is, if it is known to be a file from a server's disk.
+    pub kind: Option<FileKind>,
 }
 
 /// What an HTTP capture says about a body.
@@ -47,7 +52,7 @@ pub struct Analysis<P = Vec<Node>> {
     pub format: Format,
     /// What the verdict calls the value, such as `MySQL value`.
     pub noun: &'static str,
-    /// What the verdict says of the value if it has no findings.
+    /// What the verdict says of the value if it has no findings. Without a noun, it says only this.
     pub summary: String,
     pub evidence: &'static str,
     pub findings: Findings,
@@ -60,6 +65,8 @@ pub struct Analysis<P = Vec<Node>> {
     pub rows_end: Option<u64>,
     /// How many lines the content has, if they were counted.
     pub lines: Option<u64>,
+    /// For a Distributed table's file, the revision of the protocol in which its rows are written.
+    pub native_revision: Option<u64>,
 }
 
 impl<P: Default> Analysis<P> {
@@ -86,6 +93,7 @@ impl<P: Default> Analysis<P> {
             audit,
             rows_end,
             lines,
+            native_revision,
         } = self;
         let outline = convert(outline);
         Analysis {
@@ -100,6 +108,7 @@ impl<P: Default> Analysis<P> {
             audit,
             rows_end,
             lines,
+            native_revision,
         }
     }
 }

@@ -20,6 +20,10 @@ pub fn is_text(sample: &[u8]) -> bool {
     is_utf8 && !sample.iter().any(|&next| is_binary(next))
 }
 
+pub fn is_zeros(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&next| next == 0)
+}
+
 /// Where the short, non-empty `needle` first occurs.
 pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     memchr::memchr_iter(needle[0], haystack).find(|&at| haystack[at..].starts_with(needle))

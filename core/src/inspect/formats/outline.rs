@@ -54,11 +54,13 @@ impl Outline {
         holder.or(decoded.next_back()).map(|block| block.range.start as u64)
     }
 
+    /// The blocks and what stands between them, if the body is made of blocks.
+    pub fn segments(&self) -> &[clickhouse::Segment] {
+        if let Self::Blocks(segments) = self { segments } else { &[] }
+    }
+
     pub fn bars(&self, max_bars: usize) -> Vec<Bar> {
-        match self {
-            Self::Blocks(blocks) => clickhouse::bars(blocks, max_bars),
-            _ => Vec::new(),
-        }
+        clickhouse::bars(self.segments(), max_bars)
     }
 }
 

@@ -3,9 +3,11 @@
 use alloc::vec::Vec;
 
 use super::analysis::{Analysis, Settings};
+use super::bytes::is_zeros;
 use super::evidence::Evidence;
 use super::outline::Outline;
 use super::{clickhouse, mysql, position, rows, unknown, venice};
+use crate::clickhouse::block::layout::HEADER_LEN;
 use crate::inspect::report::{Code, Finding, Format};
 
 /// The strongest evidence that `bytes` are one of the formats.
@@ -31,9 +33,9 @@ pub fn analyse(body: &[u8], settings: &Settings<'_>) -> Analysis<Outline> {
     let nodes = |found: Option<Analysis>| Some(found?.map_outline(Outline::Nodes));
     // Other compressors store what does not shrink, so blocks may show through them.
     let damaged_blocks =
-        || (!unknown::has_magic(body)).then(|| clickhouse::analyse_damaged(body, max_output))?;
+        || (!unknown::has_magic(body)).then(|| clickhouse::analyse_damaged(body, settings))?;
     if let Some(http) = settings.http {
-        return blocks(clickhouse::analyse(body, max_output).or_else(damaged_blocks))
+        return blocks(clickhouse::analyse(body, settings).or_else(damaged_blocks))
             .or_else(|| {
                 nodes((!http.is_request()).then(|| clickhouse::analyse_plain_exception(body))?)
             })
@@ -41,8 +43,10 @@ pub fn analyse(body: &[u8], settings: &Settings<'_>) -> Analysis<Outline> {
                 clickhouse::analyse_plain_message(body, http).map_outline(Outline::Nodes)
             });
     }
-    blocks(clickhouse::analyse_session(body, max_output))
-        .or_else(|| blocks(clickhouse::analyse(body, max_output)))
+    blocks(clickhouse::analyse_file_of_blocks(body, settings))
+        .or_else(|| nodes(clickhouse::analyse_plain_file(body, settings)))
+        .or_else(|| blocks(clickhouse::analyse_session(body, settings)))
+        .or_else(|| blocks(clickhouse::analyse(body, settings)))
         .or_else(|| Some(venice::analyse_dump(body, settings)?.map_outline(Outline::KcatLines)))
         .or_else(|| nodes(position::analyse(body, settings)))
         .or_else(|| nodes(mysql::analyse(body, max_output)))
@@ -51,7 +55,17 @@ pub fn analyse(body: &[u8], settings: &Settings<'_>) -> Analysis<Outline> {
         .or_else(|| nodes(clickhouse::analyse_plain_exception(body)))
         .or_else(|| nodes(mysql::analyse_bare_deflate(body, max_output)))
         .or_else(|| nodes(plain_rows(body, settings)))
+        .or_else(|| nodes(zeros(body)))
         .unwrap_or_else(|| unknown::analyse(body).map_outline(Outline::Nodes))
+}
+
+/// Zeros tell nothing of what was there, but so many are no accident.
+fn zeros(body: &[u8]) -> Option<Analysis> {
+    (body.len() > HEADER_LEN && is_zeros(body)).then(|| {
+        let (mut analysis, len) = (unknown::unread(body, Format::Unknown), body.len() as u64);
+        analysis.findings.push(clickhouse::zero_fill(0..len, len));
+        analysis
+    })
 }
 
 /// Rows that were never compressed count only if they name their types, or the caller does.

@@ -26,6 +26,9 @@ pub struct Finding {
     /// In the report on a part, the file that it is about. `offset` then counts in that file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// How many bytes at the end of `message` are details that a verdict leaves out.
+    #[serde(skip)]
+    pub(crate) detail_len: usize,
 }
 
 /// How bad a finding is.
@@ -117,7 +120,7 @@ codes! {
     WrongSpelling "WRONG_SPELLING"
         "Name another spelling, or none to have it detected."
     LimitExceeded "LIMIT_EXCEEDED"
-        "Inspect a smaller part. Outside the page, you can also raise max_output."
+        "Inspect a smaller part. Outside the page, you can also raise max_output (maxOutput, --max-output)."
     EmptyInput "EMPTY_INPUT"
         "An empty ClickHouse body, MySQL value or Vitess position is valid, and holds nothing."
     UnknownFormat "UNKNOWN_FORMAT"
@@ -155,6 +158,11 @@ impl Code {
     pub fn as_str(self) -> &'static str {
         Self::TEXTS[self as usize].0
     }
+
+    /// The hint that a finding has unless it is given a more particular one.
+    pub(crate) fn hint(self) -> &'static str {
+        Self::TEXTS[self as usize].1
+    }
 }
 
 impl Serialize for Code {
@@ -188,8 +196,9 @@ impl Finding {
             severity: Severity::Error,
             offset: offset.map(|offset| offset as u64),
             message: message.to_string(),
-            hint: Code::TEXTS[code as usize].1,
+            hint: code.hint(),
             file: None,
+            detail_len: 0,
         }
     }
 
@@ -197,6 +206,19 @@ impl Finding {
     pub(crate) fn from_error(subject: &str, error: &Error) -> Self {
         let message = format_args!("{subject} cannot be read: {}.", error.message());
         Self { offset: error.offset(), ..Self::new(error.code().into(), None, message) }
+    }
+
+    /// Appends a sentence to the message.
+    pub(crate) fn add_detail(&mut self, detail: fmt::Arguments<'_>) {
+        let len = self.message.len();
+        let _ = write!(self.message, " {detail}");
+        self.detail_len += self.message.len() - len;
+    }
+
+    /// The message without its details.
+    pub(crate) fn headline(&self) -> &str {
+        let len = self.message.len().saturating_sub(self.detail_len);
+        self.message.get(..len).unwrap_or(&self.message)
     }
 
     pub(crate) fn with_hint(self, hint: &'static str) -> Self {
@@ -265,6 +287,19 @@ impl Findings {
         self.counts[code as usize] > 0
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.listed.is_empty()
+    }
+
+    /// Whether one more finding with this code would only be counted.
+    pub fn is_full(&self, code: Code) -> bool {
+        self.counts[code as usize] >= MAX_PER_CODE
+    }
+
+    pub fn listed_mut(&mut self) -> &mut [Finding] {
+        &mut self.listed
+    }
+
     pub fn count_unlisted(&mut self, code: Code, count: u64) {
         self.counts[code as usize] += count;
     }
@@ -273,7 +308,7 @@ impl Findings {
         for finding in self.listed.iter_mut().rev() {
             let count = core::mem::take(&mut self.counts[finding.code as usize]);
             if let unlisted @ 1.. = count.saturating_sub(MAX_PER_CODE) {
-                let _ = write!(finding.message, " Not listed: {} more like it.", Grouped(unlisted));
+                finding.add_detail(format_args!("Not listed: {} more like it.", Grouped(unlisted)));
             }
         }
         self.listed

@@ -19,18 +19,24 @@ pub(crate) fn verdict(
     sentence
 }
 
-/// The outcome for a value that is called `noun`. `summary` is used if there are no `findings`.
+/// The outcome for a value that is called `noun`. `summary` is used if there are no `findings`,
+/// and stands alone if there is no `noun` either.
 fn outcome(noun: &str, summary: &str, findings: &[Finding]) -> String {
     let error = findings.iter().find(|finding| finding.is_error());
-    let is_unchecked =
-        |finding: &&Finding| matches!(finding.code, Code::NotExamined | Code::UnsupportedMethod);
+    let is_unchecked = |finding: &&Finding| {
+        matches!(finding.code, Code::NotExamined | Code::UnsupportedMethod | Code::UnknownVersion)
+    };
     let is_about_rows = |it: &&Finding| matches!(it.code, Code::BadRow | Code::ColumnMismatch);
     let worst = error
         .or(findings.iter().find(is_about_rows))
         .or(findings.iter().find(is_unchecked))
         .or(findings.first());
     let Some(finding @ Finding { code, message, severity, .. }) = worst else {
-        return format!("This {noun} is valid: {summary}.");
+        return if noun.is_empty() {
+            summary.into()
+        } else {
+            format!("This {noun} is valid: {summary}.")
+        };
     };
     if noun.is_empty() {
         return message.clone();
@@ -43,11 +49,11 @@ fn outcome(noun: &str, summary: &str, findings: &[Finding]) -> String {
         (Severity::Warning, _) => "is valid, but",
         // The finding has the whole message, which may be very long.
         (_, Code::ServerException) => return format!("This {noun} holds a server's exception."),
-        (_, Code::LimitExceeded) => "was not read in full:",
+        (_, Code::LimitExceeded | Code::UnknownVersion) => "was not read in full:",
         (_, Code::IncompletePaste) => "is incomplete:",
         _ => "is faulty:",
     };
-    let mut clause = message.clone();
+    let mut clause = String::from(finding.headline());
     if let Some(initial) = clause.get_mut(..1) {
         initial.make_ascii_lowercase();
     }

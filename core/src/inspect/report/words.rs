@@ -51,6 +51,15 @@ impl fmt::Display for Hex<'_> {
     }
 }
 
+/// A checksum as the server prints it: as one number, and so with its last byte first.
+pub struct ServerHex<'a>(pub &'a [u8; 16]);
+
+impl fmt::Display for ServerHex<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().rev().try_for_each(|byte| write!(f, "{byte:02x}"))
+    }
+}
+
 /// The start of some of the user's bytes, quoted, with all but printable ASCII escaped and
 /// anything that may be a secret masked.
 pub struct Excerpt<'a>(pub &'a [u8]);

@@ -16,13 +16,22 @@ use crate::clickhouse::rows::types::{JsonType, Type, read_type_name};
 pub(super) enum Layout<'a> {
     Fixed(usize),
     String,
+    /// Where each string ends, as for arrays, and then all their bytes.
+    StringAfterOffsets,
     Nullable(Box<Self>),
     Array(Box<Self>),
     Tuple(Vec<Self>),
-    Dictionary { keys: Box<Self>, is_nullable: bool },
+    Dictionary {
+        keys: Box<Self>,
+        is_nullable: bool,
+    },
     Variant(Vec<Self>),
     Dynamic(DynamicLayout<'a>),
-    Json { typed: Vec<Self>, paths: Vec<(&'a [u8], DynamicLayout<'a>)>, has_shared: bool },
+    Json {
+        typed: Vec<Self>,
+        paths: Vec<(&'a [u8], DynamicLayout<'a>)>,
+        has_shared: bool,
+    },
 }
 
 pub(super) struct DynamicLayout<'a> {
@@ -31,6 +40,21 @@ pub(super) struct DynamicLayout<'a> {
     /// Where among the members the shared one goes, whose values each carry their own type. The
     /// flattened form has none.
     pub(super) shared: Option<usize>,
+}
+
+impl Layout<'_> {
+    /// Changes to the layout of strings that recent revisions of the TCP protocol have. The keys of
+    /// a dictionary keep the old one.
+    pub(super) fn put_offsets_before_strings(&mut self) {
+        match self {
+            Self::String => *self = Self::StringAfterOffsets,
+            Self::Nullable(inner) | Self::Array(inner) => inner.put_offsets_before_strings(),
+            Self::Tuple(all) | Self::Variant(all) | Self::Json { typed: all, .. } => {
+                all.iter_mut().for_each(Self::put_offsets_before_strings);
+            }
+            _ => {}
+        }
+    }
 }
 
 pub(super) fn read_layout<'a>(ty: &Type, input: &mut Input<'a>) -> Result<Layout<'a>> {

@@ -13,9 +13,21 @@ use crate::clickhouse::rows::input::Input;
 use crate::clickhouse::rows::row_binary::read_dynamic_value;
 use crate::clickhouse::rows::types::Type;
 
-pub(super) fn read_column(ty: &Type, rows: usize, input: &mut Input<'_>) -> Result<Column> {
+pub(super) fn read_column(
+    ty: &Type,
+    rows: usize,
+    has_string_offsets: bool,
+    input: &mut Input<'_>,
+) -> Result<Column> {
     // A block without rows has no prefixes either.
-    if rows == 0 { Ok(Column::new(ty)) } else { read(&read_layout(ty, input)?, rows, input) }
+    if rows == 0 {
+        return Ok(Column::new(ty));
+    }
+    let mut layout = read_layout(ty, input)?;
+    if has_string_offsets {
+        layout.put_offsets_before_strings();
+    }
+    read(&layout, rows, input)
 }
 
 fn read(layout: &Layout<'_>, rows: usize, input: &mut Input<'_>) -> Result<Column> {
@@ -24,6 +36,10 @@ fn read(layout: &Layout<'_>, rows: usize, input: &mut Input<'_>) -> Result<Colum
             Column::Fixed { width, bytes: input.take_values(rows, width)?.to_vec() }
         }
         Layout::String => read_strings(rows, input)?,
+        Layout::StringAfterOffsets => {
+            let offsets = read_offsets(rows, input)?;
+            Column::String { bytes: input.take(offsets[rows] as usize)?.to_vec(), offsets }
+        }
         Layout::Nullable(inner) => {
             let nulls = input.take(rows)?.iter().map(|&flag| u8::from(flag != 0)).collect();
             Column::Nullable { nulls, values: read(inner, rows, input)?.into() }

@@ -20,6 +20,8 @@ const FREE_RETRY_BYTES: usize = 64 << 10;
 
 /// From this revision of the protocol on, a byte after each column's type tells how it is stored.
 const REVISION_WITH_SERIALIZATION: u64 = 54454;
+/// From this revision on, a column of strings has all their offsets before all their bytes.
+const REVISION_WITH_STRING_OFFSETS: u64 = 54492;
 
 /// Reads all the blocks in `data`.
 ///
@@ -188,7 +190,8 @@ impl Progress {
             return Err(Error::new(ErrorCode::UnsupportedMethod, message).at(input.offset()));
         }
         input.filler = self.filler;
-        self.block.columns.push(read_column(&ty, self.block.rows, input)?);
+        let has_string_offsets = self.revision >= REVISION_WITH_STRING_OFFSETS;
+        self.block.columns.push(read_column(&ty, self.block.rows, has_string_offsets, input)?);
         self.block.fields.push(Field { name: String::from(name), ty, has_default: false });
         // Only the filler that this column's own bytes do not cover counts against the next.
         self.filler = input.uncovered_filler();

@@ -1,47 +1,50 @@
 //! Judges a body of blocks as a whole.
 
 use alloc::format;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::advice::Source;
 use super::header::{self, first_block};
-use super::nodes::MethodName;
 use super::segment::{Checksum, Kind, Segment};
 use super::walk::Walk;
 use super::{content, exception, session};
-use crate::clickhouse::Method;
+use crate::clickhouse::block::codec::Codec;
+use crate::clickhouse::block::layout::METHOD_AT;
 use crate::clickhouse::http::Exception;
-use crate::inspect::formats::analysis::Analysis;
-use crate::inspect::report::words::{self, Count, Excerpt, Ratio};
+use crate::clickhouse::part::marks;
+use crate::inspect::formats::analysis::{Analysis, Settings};
+use crate::inspect::formats::bytes::{head, is_text};
+use crate::inspect::formats::rows::describes_itself;
+use crate::inspect::report::words::{self, Count, Excerpt, Grouped, Ratio};
 use crate::inspect::report::{Code, Content, Finding, Format};
 
 /// Examines a body that starts with a block, or with text and then a block.
-pub fn analyse(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Segment>>> {
+pub fn analyse(body: &[u8], settings: &Settings<'_>) -> Option<Analysis<Vec<Segment>>> {
     let (start, _) = header::header_evidence(body).filter(|(_, evidence)| evidence.suffices())?;
-    Some(describe(walk_from(start, body, max_output)))
+    Some(describe(walk_from(start, body, settings), None, settings))
 }
 
 /// Examines a body whose start says little, in case a checksum or a payload shows what it is.
-pub fn analyse_damaged(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Segment>>> {
-    let walk = walk_from(first_block(body).unwrap_or(0), body, max_output);
+pub fn analyse_damaged(body: &[u8], settings: &Settings<'_>) -> Option<Analysis<Vec<Segment>>> {
+    let walk = walk_from(first_block(body).unwrap_or(0), body, settings);
+    // A column codec makes something of almost any bytes, and NONE of all.
     let is_proof = |segment: &Segment| {
-        let is_compressed = segment.packing.is_some() && segment.method != Method::None as u8;
-        is_compressed || matches!(segment.checksum, Checksum::Correct | Checksum::Explained)
+        let is_compressed = [Codec::Lz4 as u8, Codec::Zstd as u8].contains(&segment.method);
+        segment.packing.is_some() && is_compressed
+            || matches!(segment.checksum, Checksum::Correct | Checksum::Explained)
     };
-    walk.segments.iter().any(is_proof).then(|| describe(walk))
+    walk.segments.iter().any(is_proof).then(|| describe(walk, None, settings))
 }
 
 /// Examines one direction of a session in the native protocol.
-pub fn analyse_session(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Segment>>> {
+pub fn analyse_session(body: &[u8], settings: &Settings<'_>) -> Option<Analysis<Vec<Segment>>> {
     session::starts_with_hello(body).then_some(())?;
-    let mut analysis = describe(session::walk(body, max_output));
+    let mut analysis = describe(session::walk(body, settings), None, settings);
     analysis.noun = "native-protocol session";
     analysis.evidence =
         "It starts with a Hello packet. Extract the content to get what its blocks hold.";
-    let blocks = Count(
-        analysis.outline.iter().filter(|segment| segment.number > 0).count() as u64,
-        "valid block",
-    );
+    let blocks = Count(blocks(&analysis.outline).count() as u64, "valid block");
     analysis.summary = format!("it has {blocks}, and the packets around them were not examined");
     if blocks.0 == 0 {
         let message = format_args!("It has no compressed blocks, and its packets are not read.");
@@ -55,8 +58,9 @@ pub fn analyse_session(body: &[u8], max_output: usize) -> Option<Analysis<Vec<Se
     Some(analysis)
 }
 
-fn walk_from(start: usize, body: &[u8], max_output: usize) -> Walk<'_> {
-    let mut walk = Walk::new(body, max_output);
+fn walk_from<'a>(start: usize, body: &'a [u8], settings: &Settings<'a>) -> Walk<'a> {
+    let source = if settings.http.is_some() { Source::Network } else { Source::Unknown };
+    let mut walk = Walk::new(body, settings.max_output, settings.file, source);
     if start > 0 {
         let (len, text) = (words::bytes(start), Excerpt(&body[..start]));
         let message = format_args!("The body has {len} of plain text before its blocks: {text}.");
@@ -67,33 +71,112 @@ fn walk_from(start: usize, body: &[u8], max_output: usize) -> Walk<'_> {
     walk
 }
 
-fn describe(walk: Walk<'_>) -> Analysis<Vec<Segment>> {
-    let Walk { body, mut segments, mut findings, payloads, .. } = walk;
+fn blocks(segments: &[Segment]) -> impl Iterator<Item = &Segment> {
+    segments.iter().filter(|segment| segment.number > 0)
+}
+
+/// Sums up a finished walk. `file_noun` says what the body is, if it is known to be a file on disk.
+pub(super) fn describe(
+    walk: Walk<'_>,
+    file_noun: Option<&'static str>,
+    settings: &Settings<'_>,
+) -> Analysis<Vec<Segment>> {
+    let Walk { body, mut segments, mut findings, payloads, source, .. } = walk;
+    let mut whole_blocks = segments.iter().filter(|segment| segment.kind == Kind::Block);
+    let first = whole_blocks.next();
+    let other =
+        first.and_then(|first| whole_blocks.find(|block| !block.has_method_of(first, body)));
+    let first_content = head(&payloads.head, first.map_or(0, |block| block.raw_len as usize));
+
+    let is_all_in_head = payloads.size == payloads.head.len() as u64;
+    let marks = is_all_in_head.then(|| marks::recognise(&payloads.head)).flatten();
+    let file_noun = match (source, &marks) {
+        (Source::Unknown, _) if settings.expects_rows && !payloads.has_column_codec => None,
+        (Source::Unknown, Some(_)) => Some("marks file"),
+        // Each column of a compact part has blocks of its own, and so a codec of its own.
+        (Source::Unknown, _) if payloads.has_column_codec => {
+            Some(if other.is_some() { "data file of a compact part" } else { "column file" })
+        }
+        _ => file_noun,
+    };
+    let source = if file_noun.is_some() { Source::Disk } else { source };
+
+    let mut method = first.map_or_else(String::new, |it| format!(" of {}", it.method_name(body)));
+    if let Some((first, other)) = first.zip(other) {
+        method = " of mixed methods".to_string();
+        let may_be_request = settings.expects_rows || may_be_rows(first_content);
+        if source == Source::Network || source == Source::Unknown && may_be_request {
+            findings.push(mixed_methods(first, other, body));
+        } else if source == Source::Unknown {
+            method.push_str(" (as a compact part may have, but not a request)");
+        }
+    }
+
     let lines = payloads.line_feeds + u64::from(!payloads.last_block.ends_with(b"\n"));
-    let (finding, rows_end) =
-        exception_in_content(body, &mut segments, payloads.last_block).unzip();
-    findings.extend(finding);
+    let rows_end = match source {
+        // A column has no rows to show, and its last value may well quote an exception.
+        Source::Disk => (!settings.expects_rows).then_some(0),
+        _ => {
+            exception_in_content(body, &mut segments, payloads.last_block).map(|(finding, end)| {
+                findings.push(finding);
+                end
+            })
+        }
+    };
+    findings.listed_mut().iter_mut().for_each(|finding| source.advise(finding));
+
     let evidence = match segments.iter().any(|segment| segment.checksum == Checksum::Correct) {
         true => "A block matches its CityHash128 checksum.",
         false => "A block header has a known method, and sizes that suit it.",
     };
-    let blocks =
-        Count(segments.iter().filter(|segment| segment.number > 0).count() as u64, "block");
-    let method = match payloads.first_method {
-        Some(method) if !payloads.is_mixed => MethodName(method).to_string(),
-        _ => "mixed methods".into(),
+    let (mut noun, count) = (file_noun.unwrap_or("ClickHouse body"), blocks(&segments).count());
+    let (blocks, raw) = (Count(count as u64, "block"), payloads.size);
+    let ratio = Ratio { raw, wire: body.len() as u64 };
+    let summary = match (payloads.undecoded, marks.filter(|_| noun == "marks file")) {
+        (Some(codec), _) if findings.is_empty() => {
+            let subject = core::mem::take(&mut noun);
+            format!(
+                "This {subject} has {blocks}{method}, and every checksum matches. What {codec} \
+                 wrote is not decoded here."
+            )
+        }
+        (_, Some(marks::Shape { marks, rows, .. })) => {
+            let (marks, rows) = (Count(marks as u64, "mark"), Count(rows, "row"));
+            format!("{marks} for {rows}, in {blocks}{method}")
+        }
+        _ if body.is_empty() => "it is empty, as it is when there are no values to store".into(),
+        _ => format!("{blocks}{method} with {}, ratio {ratio}", Count(raw, "byte")),
     };
-    let (raw, wire) = (payloads.size, body.len() as u64);
-    let ratio = Ratio { raw, wire };
+    let has_content = raw > 0 || body.is_empty() && findings.is_empty();
     Analysis {
-        summary: format!("{blocks} of {method} with {}, ratio {ratio}", Count(raw, "byte")),
-        content: (raw > 0).then(|| Content::new(&payloads.head, raw, content::holes(&segments))),
+        summary,
+        content: has_content.then(|| Content::new(&payloads.head, raw, content::holes(&segments))),
         findings,
         outline: segments,
         rows_end,
         lines: Some(lines),
-        ..Analysis::new(Format::Clickhouse, "ClickHouse body", evidence)
+        ..Analysis::new(Format::Clickhouse, noun, evidence)
     }
+}
+
+fn mixed_methods(first: &Segment, other: &Segment, body: &[u8]) -> Finding {
+    let (number, first, name) = (other.number, first.method_name(body), other.method_name(body));
+    let message = format_args!(
+        "Block {} is {name} after {first}, which a server refuses in a request.",
+        Grouped(number.into())
+    );
+    Finding::new(Code::MixedMethods, Some(other.range.start + METHOD_AT), message).into_warning()
+}
+
+/// Whether a first block with this content may be an insert's rather than a column's.
+fn may_be_rows(content: &[u8]) -> bool {
+    // A column of strings has each one after its length, and may be text by chance.
+    let mut strings = content;
+    while let Some(rest) = strings.first().and_then(|&len| strings.get(1 + usize::from(len)..)) {
+        strings = rest;
+    }
+    let is_string_column = strings.is_empty() && !content.ends_with(b"\n");
+    is_text(head(content, 4096)) && !is_string_column || describes_itself(content).is_some()
 }
 
 /// The exception at the end of the content, and its offset there. Marks the block that holds it.

@@ -46,7 +46,7 @@ fn hole_kind(segment: &Segment) -> Option<HoleKind> {
             (segment.checksum == Checksum::Wrong).then_some(HoleKind::Unverified)
         }
         Kind::Block if segment.raw_len > 0 => Some(HoleKind::Missing),
-        Kind::CutBlock => Some(HoleKind::Missing),
+        Kind::CutBlock | Kind::Zeroed => Some(HoleKind::Missing),
         // So many stray bytes may be a block whose header was destroyed.
         Kind::Stray if segment.range.len() > HEADER_LEN => Some(HoleKind::Missing),
         _ => None,

@@ -1,18 +1,11 @@
 //! Explains a checksum that does not match, by trying each mistake until one gives it.
 
-use alloc::vec::Vec;
-
 use cityhash_rs::cityhash_110_128;
 
-use super::header::{Claims, FieldOrder, is_boundary, starts_like_block};
-use crate::clickhouse::block::layout::{
-    Block, HEADER_LEN, Header, MAX_SIZE, METHOD_AT, SIZED_HEADER_LEN,
-};
+use super::header::{Claims, FieldOrder, is_boundary, is_known_method, starts_like_block};
+use crate::clickhouse::block::layout::{Block, HEADER_LEN, MAX_SIZE, METHOD_AT, SIZED_HEADER_LEN};
 use crate::clickhouse::checksum;
-use crate::inspect::formats::bytes::FUZZING;
-
-/// The longest block whose every bit is tried. The search takes time quadratic in it.
-pub(super) const MAX_FLIP_SEARCH: usize = if FUZZING { 256 } else { 8 << 10 };
+use crate::inspect::report::Code;
 
 /// A way to get the checksum wrong while the rest of the block is right.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +25,42 @@ pub(super) enum WrongSize {
     BigEndian,
 }
 
-/// How many more bytes a kind of search may hash, so that time stays linear in the body.
+impl WrongHash {
+    /// The code, what the block is said to do, and a hint if the code's own does not fit.
+    pub fn wording(self) -> (Code, &'static str, Option<&'static str>) {
+        let (code, what) = match self {
+            Self::Zero => (Code::ZeroChecksum, "has zeros in place of a checksum"),
+            Self::HalvesSwapped => {
+                (Code::HalvesSwapped, "has the two halves of its checksum swapped")
+            }
+            Self::BigEndian => (Code::HalvesSwapped, "has its checksum in big-endian order"),
+            Self::Cityhash11 => (Code::Cityhash11, "has a checksum from CityHash 1.1"),
+            Self::OfPayloadOnly => {
+                (Code::ChecksumMismatch, "has the checksum of its payload alone")
+            }
+        };
+        let hint = "Hash the method byte and both sizes together with the payload.";
+        (code, what, (self == Self::OfPayloadOnly).then_some(hint))
+    }
+}
+
+impl WrongSize {
+    /// The code, what the size is said to do, and a hint if the code's own does not fit.
+    pub fn wording(self) -> (Code, &'static str, Option<&'static str>) {
+        match self {
+            Self::ExcludesHeader => {
+                (Code::SizeExcludesHeader, "leaves out the 9 header bytes", None)
+            }
+            Self::IncludesChecksum => {
+                let hint = "The compressed size is the payload's length plus 9.";
+                (Code::LengthMismatch, "counts the checksum too", Some(hint))
+            }
+            Self::BigEndian => (Code::BigEndianLength, "is big-endian", None),
+        }
+    }
+}
+
+/// How many more bytes a search may hash, so that time stays linear in the body.
 struct Budget(u64);
 
 impl Budget {
@@ -43,9 +71,7 @@ impl Budget {
 }
 
 pub(super) struct Search {
-    for_flips: Budget,
     for_framing: Budget,
-    copy: Vec<u8>,
 }
 
 fn stored(block: &[u8]) -> u128 {
@@ -77,9 +103,7 @@ pub(super) fn wrong_hash(block: &[u8]) -> Option<WrongHash> {
 
 impl Search {
     pub fn new(body_len: usize) -> Self {
-        // The longest block's every bit, and some more for its header.
-        let for_flips = Budget(9 * (MAX_FLIP_SEARCH * MAX_FLIP_SEARCH) as u64);
-        Self { for_flips, for_framing: Budget((16 << 20) + 8 * body_len as u64), copy: Vec::new() }
+        Self { for_framing: Budget((16 << 20) + 8 * body_len as u64) }
     }
 
     /// Charges the budget for bytes that were hashed as a block and turned out not to be one.
@@ -131,47 +155,12 @@ impl Search {
         })
     }
 
-    /// The flipped bit in the header that starts `rest`, and the header as it was before.
-    pub fn flip_in_header(&mut self, rest: &[u8]) -> Option<(u32, Header)> {
-        const MAX_BLOCK_LEN: usize = 4 << 20;
-        let damaged: [u8; HEADER_LEN] = *rest.first_chunk()?;
-        (METHOD_AT * 8..HEADER_LEN * 8).find_map(|bit| {
-            let mut bytes = damaged;
-            bytes[bit / 8] ^= 1 << (bit % 8);
-            let header = Header::parse(&bytes).ok().filter(|it| it.block_len() <= MAX_BLOCK_LEN)?;
-            let block = rest.get(..header.block_len())?;
-            // Copying and set-up cost more than hashing, on the shortest blocks most of all.
-            self.for_flips.spend(2 * block.len() + 1024)?;
-            self.copy.clear();
-            self.copy.extend_from_slice(block);
-            self.copy[..HEADER_LEN].copy_from_slice(&bytes);
-            is_correct(&self.copy).then_some((bit as u32, header))
-        })
-    }
-
-    /// The flipped bit in the checksum or the payload of `block`.
-    pub fn flip_elsewhere(&mut self, block: &[u8]) -> Option<u32> {
-        let difference = stored(block) ^ hash(&block[METHOD_AT..]);
-        if difference.is_power_of_two() {
-            return Some(difference.trailing_zeros());
-        }
-        let bits = (block.len() <= MAX_FLIP_SEARCH).then_some(HEADER_LEN * 8..block.len() * 8)?;
-        self.for_flips.spend(bits.len() * block.len().max(256))?;
-        self.copy.clear();
-        self.copy.extend_from_slice(block);
-        bits.into_iter().find_map(|bit| {
-            self.copy[bit / 8] ^= 1 << (bit % 8);
-            let is_repaired = is_correct(&self.copy);
-            self.copy[bit / 8] ^= 1 << (bit % 8);
-            is_repaired.then_some(bit as u32)
-        })
-    }
-
     /// Where the next block that its checksum vouches for starts, past the first byte of `rest`.
     pub fn next_block(&mut self, rest: &[u8]) -> Option<usize> {
         let methods = rest.get(METHOD_AT + 1..)?;
         (self.for_framing.0 >= methods.len() as u64).then_some(())?;
-        let found = memchr::memchr3_iter(0x82, 0x90, 0x02, methods).map(|at| at + 1).find(|&at| {
+        let starts = (1..).zip(methods).filter(|&(_, &method)| is_known_method(method));
+        let found = starts.map(|(at, _)| at).find(|&at| {
             starts_like_block(&rest[at..])
                 && Block::parse(&rest[at..]).is_ok_and(|block| self.is_vouched_for(block.bytes))
         });

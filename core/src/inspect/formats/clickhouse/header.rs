@@ -1,10 +1,9 @@
 //! Recognises a block's header, even one that the real parser refuses.
 
-use crate::clickhouse::Method;
+use crate::clickhouse::block::codec::Codec;
 use crate::clickhouse::block::layout::{
     Block, COMPRESSED_SIZE_AT, HEADER_LEN, MAX_SIZE, METHOD_AT, RAW_SIZE_AT, SIZED_HEADER_LEN,
 };
-use crate::clickhouse::block::method::column_codec_name;
 use crate::inspect::formats::bytes::{is_binary, looks_random};
 use crate::inspect::formats::evidence::{Evidence, Grade};
 
@@ -48,7 +47,12 @@ pub(super) fn size_at(bytes: &[u8], at: usize) -> Option<u32> {
 }
 
 pub(super) fn is_known_method(byte: u8) -> bool {
-    Method::from_byte(byte).is_ok() || column_codec_name(byte).is_some()
+    Codec::from_byte(byte).is_some()
+}
+
+/// Whether `byte` is a method that is used over the network too.
+pub(super) fn is_general_method(byte: u8) -> bool {
+    Codec::from_byte(byte).is_some_and(Codec::is_general)
 }
 
 impl Claims {
@@ -81,9 +85,10 @@ pub fn starts_like_block(bytes: &[u8]) -> bool {
     const USUAL_RAW_SIZE: u64 = 64 << 20;
     let Some(claims) = Claims::read(bytes).filter(Claims::has_known_method) else { return false };
     let (size, raw) = (u64::from(claims.compressed_size), u64::from(claims.raw_size));
-    let sizes_suit = match claims.method == Method::None as u8 {
-        true => (raw..=raw + HEADER_LEN as u64).contains(&size),
-        false => size <= raw + raw / 2 + 128,
+    let sizes_suit = match Codec::from_byte(claims.method) {
+        Some(Codec::None) => (raw..=raw + HEADER_LEN as u64).contains(&size),
+        Some(codec) if !codec.is_general() => size <= codec.max_payload_len(raw),
+        _ => size <= raw + raw / 2 + 128,
     };
     size > 0 && sizes_suit && (raw <= USUAL_RAW_SIZE || claims.block(bytes).is_some())
 }
@@ -92,7 +97,7 @@ pub fn starts_like_block(bytes: &[u8]) -> bool {
 fn is_cut_header(bytes: &[u8]) -> bool {
     bytes.len() < HEADER_LEN
         && size_at(bytes, COMPRESSED_SIZE_AT).is_some_and(|size| (9..1 << 24).contains(&size))
-        && Method::from_byte(bytes[METHOD_AT]).is_ok()
+        && is_general_method(bytes[METHOD_AT])
 }
 
 /// Where the first block starts, if nothing but text comes before it.
@@ -106,7 +111,7 @@ pub fn first_block(bytes: &[u8]) -> Option<usize> {
         let block = Claims::read(&bytes[at..]).and_then(|claims| claims.block(&bytes[at..]));
         block.is_some_and(|block| is_boundary(bytes, at + block.len()))
     };
-    let has_method = |&at: &usize| Method::from_byte(bytes[at + METHOD_AT]).is_ok();
+    let has_method = |&at: &usize| is_general_method(bytes[at + METHOD_AT]);
     starts.clone().find(fits).or_else(|| starts.clone().rfind(has_method)).or_else(|| starts.next())
 }
 
@@ -132,7 +137,7 @@ pub(super) fn header_evidence(bytes: &[u8]) -> Option<(usize, Evidence)> {
     let start = if is_cut_header(bytes) { 0 } else { first_block(bytes)? };
     let rest = &bytes[start..];
     let checksum = &rest[..METHOD_AT];
-    let is_compressed = [Method::Lz4 as u8, Method::Zstd as u8].contains(&rest[METHOD_AT]);
+    let is_compressed = [Codec::Lz4 as u8, Codec::Zstd as u8].contains(&rest[METHOD_AT]);
     let block = Claims::read(rest).and_then(|claims| claims.block(rest));
     let fits = block.is_some_and(|block| is_boundary(rest, block.len()));
     // Columns of small numbers often read as a method and two sizes, but not after a checksum.

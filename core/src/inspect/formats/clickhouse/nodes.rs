@@ -2,38 +2,32 @@
 
 use alloc::format;
 use alloc::vec::Vec;
-use core::fmt;
 use core::ops::Range;
+use core::{array, fmt};
 
 use super::header::size_at;
+use super::preamble;
 use super::segment::{Checksum, Kind, Segment};
-use crate::clickhouse::block::codec;
+use crate::clickhouse::block::codec::MethodName;
 use crate::clickhouse::block::layout::{HEADER_LEN, METHOD_AT};
-use crate::clickhouse::block::method::column_codec_name;
-use crate::clickhouse::{Method, checksum};
-use crate::inspect::report::words::{self, Excerpt, Grouped, Hex, Ratio};
+use crate::clickhouse::checksum;
+use crate::inspect::report::words::{self, Excerpt, Grouped, Hex, Ratio, ServerHex};
 use crate::inspect::report::{Bar, Node};
-
-pub(super) struct MethodName(pub u8);
-
-impl fmt::Display for MethodName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match Method::from_byte(self.0) {
-            Ok(method) => method.fmt(f),
-            Err(_) => f.write_str(column_codec_name(self.0).unwrap_or("unknown")),
-        }
-    }
-}
 
 impl Segment {
     pub fn node(&self, body: &[u8]) -> Node {
         let (range, bytes) = (self.range.clone(), &body[self.range.clone()]);
         let len = words::bytes(bytes.len());
         let label = match self.kind {
-            Kind::Block | Kind::CutBlock => return self.block_node(bytes),
+            Kind::Block | Kind::CutBlock => return self.block_node(body),
             Kind::Packets => {
                 return Node::new("Packets", range, format_args!("{len}, not examined"));
             }
+            Kind::Zeroed => return Node::new("Zeros", range, format_args!("{len}")),
+            Kind::VersionLine => return preamble::version_line(body, range),
+            Kind::PendingHeader => return preamble::pending_header(body, range),
+            Kind::PackedIndex => return preamble::packed_index(body, range),
+            Kind::PlainMember => "Plain file",
             Kind::Prefix => "Text before the blocks",
             Kind::Stray => "Stray bytes",
             Kind::Exception => "Exception",
@@ -41,7 +35,8 @@ impl Segment {
         Node::new(label, range, format_args!("{len}: {}", Excerpt(bytes)))
     }
 
-    fn block_node(&self, bytes: &[u8]) -> Node {
+    fn block_node(&self, body: &[u8]) -> Node {
+        let bytes = &body[self.range.clone()];
         let (label, len) = (format!("Block {}", Grouped(self.number.into())), bytes.len());
         let node = |value: fmt::Arguments<'_>| Node::new(&label, self.range.clone(), value);
         let node = if self.kind == Kind::CutBlock {
@@ -55,7 +50,7 @@ impl Segment {
             };
             node(format_args!(
                 "{}, {} to {} bytes, ratio {}, {state}",
-                MethodName(self.method),
+                self.method_name(body),
                 Grouped(raw),
                 Grouped(wire),
                 Ratio { raw, wire }
@@ -73,15 +68,20 @@ impl Segment {
         let state = match self.checksum {
             Checksum::Correct => "correct".into(),
             Checksum::Wrong | Checksum::Explained => {
-                format!("but the bytes give {}", Hex(&checksum(&bytes[METHOD_AT..])))
+                let computed = checksum(&bytes[METHOD_AT..]);
+                let (reference, actual) =
+                    (ServerHex(&array::from_fn(|at| bytes[at])), ServerHex(&computed));
+                format!(
+                    "but the bytes give {} (for the server, {reference} and {actual})",
+                    Hex(&computed)
+                )
             }
             Checksum::Unchecked => "not checked".into(),
         };
         add("Checksum", 0..stored.0.len(), format_args!("{stored}, {state}"));
         let method_at = usize::from(self.order.method);
         if let Some(&method) = bytes.get(method_at) {
-            let name =
-                codec::MethodName { method, payload: bytes.get(HEADER_LEN..).unwrap_or_default() };
+            let name = MethodName { method, payload: bytes.get(HEADER_LEN..).unwrap_or_default() };
             add("Method", method_at..method_at + 1, format_args!("{method:#04x} ({name})"));
         }
         let sizes =
@@ -95,7 +95,7 @@ impl Segment {
             let len = words::bytes(bytes.len() - HEADER_LEN);
             add("Payload", HEADER_LEN..bytes.len(), format_args!("{len}"));
         }
-        fields.sort_by_key(|field| field.range);
+        crate::sort::sort_by_key(&mut fields, |field| field.range);
         fields
     }
 }

@@ -3,13 +3,11 @@
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::nodes::MethodName;
 use super::segment::{Checksum, Failure, Packing, Segment};
-use crate::clickhouse::block::fault::Fault;
-use crate::clickhouse::block::layout::{HEADER_LEN, MAX_SIZE, METHOD_AT, RAW_SIZE_AT};
-use crate::clickhouse::block::method::column_codec_name;
+use crate::clickhouse::block::codec::Codec;
+use crate::clickhouse::block::layout::{HEADER_LEN, MAX_SIZE, RAW_SIZE_AT};
 use crate::inspect::report::words::{self, Grouped};
-use crate::inspect::report::{Code, Content, Findings, Severity};
+use crate::inspect::report::{Code, Content, Findings};
 
 /// Past `max_output` in all, decoding goes on only as far as this many times the body.
 const MAX_TOTAL_RATIO: u64 = 64;
@@ -25,9 +23,10 @@ pub(super) struct Payloads {
     pub size: u64,
     /// Counted while each block is in the cache, so that rows of text need no second pass.
     pub line_feeds: u64,
-    pub first_method: Option<u8>,
-    pub is_mixed: bool,
-    has_column_codec: bool,
+    /// Whether a checksum vouches for a block with a codec that only files on disk have.
+    pub has_column_codec: bool,
+    /// A codec that kept a block from being decoded, although nothing is wrong with that block.
+    pub undecoded: Option<Codec>,
     max_output: usize,
     bytes_left: u64,
 }
@@ -40,8 +39,7 @@ impl Payloads {
             spare: Vec::new(),
             size: 0,
             line_feeds: 0,
-            first_method: None,
-            is_mixed: false,
+            undecoded: None,
             has_column_codec: false,
             max_output,
             bytes_left: (body_len as u64 * MAX_TOTAL_RATIO).max(max_output as u64),
@@ -51,30 +49,17 @@ impl Payloads {
     pub fn examine(&mut self, body: &[u8], segment: &mut Segment, findings: &mut Findings) {
         let (start, number) = (segment.range.start, Grouped(segment.number.into()));
         let mut is_faulty = segment.is_faulty;
-        let mut add = |code, severity, at: usize, what: fmt::Arguments<'_>| {
-            is_faulty |= severity == Severity::Error;
-            if let Some(added) =
-                findings.add(code, start + at, format_args!("Block {number} {what}."))
-            {
-                added.severity = severity;
-            }
+        let mut add_error = |code, at: usize, what: fmt::Arguments<'_>| {
+            is_faulty = true;
+            findings.add(code, start + at, format_args!("Block {number} {what}."));
         };
-        let (name, first) =
-            (MethodName(segment.method), *self.first_method.get_or_insert(segment.method));
-        if segment.method != first && !core::mem::replace(&mut self.is_mixed, true) {
-            let first = MethodName(first);
-            let what = format_args!("is {name} after {first}, which a server refuses in a request");
-            add(Code::MixedMethods, Severity::Warning, METHOD_AT, what);
-        }
+        let column_codec = Codec::from_byte(segment.method).filter(|codec| !codec.is_general());
+        self.has_column_codec |= column_codec.is_some() && segment.checksum != Checksum::Wrong;
 
         let raw_len = segment.raw_len as usize;
-        let mut add_error =
-            |code, at, what: fmt::Arguments<'_>| add(code, Severity::Error, at, what);
-        if column_codec_name(segment.method).is_some() {
-            if !core::mem::replace(&mut self.has_column_codec, true) {
-                let what = format_args!("has the column codec {name}, which is not decoded here");
-                add(Code::UnsupportedMethod, Severity::Warning, METHOD_AT, what);
-            }
+        if let Some(codec) = column_codec.and_then(|codec| codec.undecodable(segment.payload(body)))
+        {
+            self.undecoded.get_or_insert(codec);
         } else if raw_len == 0 {
             add_error(Code::EmptyBlock, 0, format_args!("is empty, which current servers refuse"));
         } else if raw_len > self.max_output.min(MAX_SIZE) || raw_len as u64 > self.bytes_left {
@@ -95,8 +80,7 @@ impl Payloads {
                     add_error(Code::LimitExceeded, RAW_SIZE_AT, format_args!("outgrows memory"));
                 }
                 // Damage that the checksum has shown needs no second finding.
-                (_, Failure::Fault(Fault::Payload { .. }))
-                    if segment.checksum == Checksum::Wrong => {}
+                (_, Failure::Fault(_)) if segment.checksum == Checksum::Wrong => {}
                 (_, Failure::Fault(fault)) => {
                     add_error(fault.code().into(), 0, format_args!("cannot be decoded: {fault}"));
                 }

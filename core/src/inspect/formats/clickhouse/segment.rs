@@ -4,10 +4,9 @@ use alloc::borrow::Cow;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::header::FieldOrder;
+use super::header::{Claims, FieldOrder};
 use crate::buffer;
-use crate::clickhouse::Method;
-use crate::clickhouse::block::codec::Codec;
+use crate::clickhouse::block::codec::{Codec, MethodName};
 use crate::clickhouse::block::fault::Fault;
 use crate::clickhouse::block::layout::{Block, HEADER_LEN, Header};
 use crate::codec::lz4_frame;
@@ -25,7 +24,9 @@ pub struct Segment {
     pub order: FieldOrder,
     pub checksum: Checksum,
     /// A bit to flip back, counted from the start of the block.
-    pub flipped_bit: Option<u32>,
+    pub flipped_bit: Option<u64>,
+    /// Whether it is damaged, and only a deep search would try it for a flipped bit.
+    pub is_unsearched: bool,
     /// How to get the content, if that is possible.
     pub packing: Option<Packing>,
     pub is_faulty: bool,
@@ -40,6 +41,15 @@ pub enum Kind {
     Exception,
     /// What stands between the blocks in a session of the native protocol.
     Packets,
+    /// Zeros in the place of any number of blocks.
+    Zeroed,
+    /// The first line of `checksums.txt`.
+    VersionLine,
+    /// What a Distributed table writes before the blocks.
+    PendingHeader,
+    PackedIndex,
+    /// A file inside a packed one that is not made of blocks.
+    PlainMember,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,9 +88,40 @@ impl Segment {
             order: FieldOrder::CORRECT,
             checksum: Checksum::Unchecked,
             flipped_bit: None,
+            is_unsearched: false,
             packing: None,
             is_faulty: true,
         }
+    }
+
+    pub(super) fn healthy(kind: Kind, range: Range<usize>) -> Self {
+        Self { is_faulty: false, ..Self::other(kind, range) }
+    }
+
+    pub(super) fn block(range: Range<usize>, claims: &Claims, checksum: Checksum) -> Self {
+        let (raw_len, method) = (claims.raw_size, claims.method);
+        Self { raw_len, method, checksum, ..Self::other(Kind::Block, range) }
+    }
+
+    /// The name of a whole block's method. That of a chain of codecs is read from the payload.
+    pub(super) fn method_name<'a>(&self, body: &'a [u8]) -> MethodName<'a> {
+        MethodName { method: self.method, payload: self.payload(body) }
+    }
+
+    /// The bytes after a whole block's header.
+    pub(super) fn payload<'a>(&self, body: &'a [u8]) -> &'a [u8] {
+        &body[self.range.start + HEADER_LEN..self.range.end]
+    }
+
+    /// Whether two whole blocks have the same method. Damage may have changed the name of a chain.
+    pub(super) fn has_method_of(&self, other: &Self, body: &[u8]) -> bool {
+        let members = |block: &Self| {
+            let (&count, rest) = block.payload(body).split_first()?;
+            rest.get(..count.into()).filter(|_| block.checksum == Checksum::Correct)
+        };
+        let is_same_chain =
+            || members(self).zip(members(other)).is_none_or(|(one, other)| one == other);
+        self.method == other.method && (self.method != Codec::Multiple as u8 || is_same_chain())
     }
 
     /// How many bytes this segment adds to the content.
@@ -90,10 +131,10 @@ impl Segment {
 
     /// The mistake that the payload's first bytes suggest.
     pub(super) fn suspected_packing(&self, body: &[u8]) -> Option<Packing> {
-        let payload = &body[self.range.start + HEADER_LEN..self.range.end];
+        let payload = self.payload(body);
         let size_prefixes = [self.raw_len.to_le_bytes(), self.raw_len.to_be_bytes()];
         match payload.first_chunk::<SIZE_PREFIX_LEN>()? {
-            _ if self.method != Method::Lz4 as u8 => None,
+            _ if self.method != Codec::Lz4 as u8 => None,
             start if start == lz4_frame::MAGIC => Some(Packing::Frame),
             start => size_prefixes.contains(start).then_some(Packing::SizePrefix),
         }

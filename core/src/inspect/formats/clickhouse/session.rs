@@ -3,10 +3,12 @@
 //! Its blocks are the same as over HTTP, but packets stand between them. The packets are neither
 //! read nor shown: the client's first one holds the password.
 
+use super::advice::Source;
 use super::header::{header_evidence, starts_like_block};
 use super::segment::{Kind, Segment};
 use super::walk::Walk;
 use crate::clickhouse::block::layout::{Block, METHOD_AT};
+use crate::inspect::formats::analysis::Settings;
 use crate::inspect::formats::bytes::head;
 
 /// Whether `bytes` start with a Hello packet: a zero, a name, a version and a protocol revision.
@@ -19,8 +21,8 @@ pub(super) fn starts_with_hello(bytes: &[u8]) -> bool {
 }
 
 /// Examines every block, and takes all that lies between them for packets.
-pub(super) fn walk(body: &[u8], max_output: usize) -> Walk<'_> {
-    let mut walk = Walk::new(body, max_output);
+pub(super) fn walk<'a>(body: &'a [u8], settings: &Settings<'a>) -> Walk<'a> {
+    let mut walk = Walk::new(body, settings.max_output, settings.file, Source::Network);
     let (mut at, mut methods) = (0, memchr::memchr3_iter(0x82, 0x90, 0x02, body));
     while let Some(start) = methods
         .by_ref()
@@ -28,14 +30,12 @@ pub(super) fn walk(body: &[u8], max_output: usize) -> Walk<'_> {
         .find(|&start| start >= at && is_block_start(body, start, at))
     {
         if start > at {
-            walk.segments
-                .push(Segment { is_faulty: false, ..Segment::other(Kind::Packets, at..start) });
+            walk.segments.push(Segment::healthy(Kind::Packets, at..start));
         }
         at = walk.step(start);
     }
     if at < body.len() {
-        walk.segments
-            .push(Segment { is_faulty: false, ..Segment::other(Kind::Packets, at..body.len()) });
+        walk.segments.push(Segment::healthy(Kind::Packets, at..body.len()));
     }
     walk
 }

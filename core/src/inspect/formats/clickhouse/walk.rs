@@ -2,15 +2,21 @@
 
 use alloc::vec::Vec;
 use core::fmt;
+use core::ops::Range;
 
-use super::exception;
-use super::explain::{self, MAX_FLIP_SEARCH, Search, WrongHash, WrongSize};
-use super::header::{Claims, FieldOrder, is_boundary, is_known_method};
+use super::advice::{self, Source};
+use super::explain::{self, Search, WrongHash, WrongSize};
+use super::flips::{FlipFinder, FlippedByte, Outcome, ServerLog};
+use super::header::{Claims, FieldOrder, is_boundary, starts_like_block};
 use super::payloads::Payloads;
 use super::segment::{Checksum, Kind, Segment};
-use crate::clickhouse::block::layout::{Block, COMPRESSED_SIZE_AT, HEADER_LEN, METHOD_AT};
+use super::zeros::{self, Damaged, Place};
+use super::{exception, gap};
+use crate::clickhouse::Flip;
+use crate::clickhouse::block::layout::{COMPRESSED_SIZE_AT, HEADER_LEN, METHOD_AT};
 use crate::clickhouse::http::Exception;
-use crate::inspect::formats::bytes::is_binary;
+use crate::inspect::formats::bytes::{head, is_zeros};
+use crate::inspect::formats::file_options::FileOptions;
 use crate::inspect::report::words::{self, Excerpt, Grouped};
 use crate::inspect::report::{Code, Finding, Findings};
 
@@ -19,19 +25,34 @@ const MAX_SEGMENTS: usize = 4_000_000;
 
 pub(super) struct Walk<'a> {
     pub body: &'a [u8],
+    pub source: Source,
+    /// Messages count bytes from the start of the file. Offsets count from that of the body.
+    pub place: Place,
     pub segments: Vec<Segment>,
     pub findings: Findings,
     pub payloads: Payloads,
     pub search: Search,
+    pub flips: FlipFinder<'a>,
     /// The number of the block at hand.
-    number: u32,
+    pub number: u32,
+    /// Where the last zeros that were reported end. That may be in a block still to come.
+    zeros_end: usize,
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(body: &'a [u8], max_output: usize) -> Self {
-        let (segments, findings) = Default::default();
-        let (payloads, search) = (Payloads::new(body.len(), max_output), Search::new(body.len()));
-        Self { body, segments, findings, payloads, search, number: 1 }
+    pub fn new(body: &'a [u8], max_output: usize, file: FileOptions<'a>, source: Source) -> Self {
+        Self {
+            body,
+            source,
+            place: Place { offset: 0, ends_file: true },
+            segments: Vec::new(),
+            findings: Findings::default(),
+            payloads: Payloads::new(body.len(), max_output),
+            search: Search::new(body.len()),
+            flips: FlipFinder::new(file),
+            number: 1,
+            zeros_end: 0,
+        }
     }
 
     pub fn run(&mut self, mut at: usize) {
@@ -53,7 +74,7 @@ impl<'a> Walk<'a> {
         };
         if matches!(segment.kind, Kind::Block | Kind::CutBlock) {
             segment.number = self.number;
-            self.number += 1;
+            self.number = self.number.saturating_add(1);
         }
         if segment.kind == Kind::Block {
             self.payloads.examine(self.body, &mut segment, &mut self.findings);
@@ -64,25 +85,16 @@ impl<'a> Walk<'a> {
     }
 
     fn add(&mut self, code: Code, offset: usize, what: fmt::Arguments<'_>) -> Option<&mut Finding> {
-        self.findings.add(
-            code,
-            offset,
-            format_args!("Block {} {what}.", Grouped(self.number.into())),
-        )
+        let number = Grouped(self.number.into());
+        self.findings.add(code, offset, format_args!("Block {number} {what}."))
     }
 
     /// The block at `at`, if its end can be told.
     fn block_at(&mut self, at: usize) -> Option<Segment> {
         let rest = &self.body[at..];
         let claims = Claims::read(rest)?;
-        let segment = |len, checksum| Segment {
-            raw_len: claims.raw_size,
-            method: claims.method,
-            checksum,
-            ..Segment::other(Kind::Block, at..at + len)
-        };
+        let segment = |len, checksum| Segment::block(at..at + len, &claims, checksum);
         let framed = claims.block(rest);
-
         if let Some(block) = framed {
             if explain::is_correct(block) {
                 return Some(Segment {
@@ -98,55 +110,82 @@ impl<'a> Walk<'a> {
             self.search.waste(block.len());
         }
 
+        // Zeros that start in the header may have shortened the compressed size too.
+        let is_wiped = claims.raw_size == 0 && is_zeros(head(&rest[HEADER_LEN..], HEADER_LEN));
+        let framed = framed.filter(|_| claims.has_known_method());
+        if self.zeros_end > at {
+            return self.damaged(at, framed.filter(|_| !is_wiped)?, &claims);
+        }
         if let Some((order, claims)) = self.search.wrong_order(rest) {
             return self.with_wrong_order(at, order, claims);
         }
         if let Some((mistake, len)) = self.search.wrong_size(rest, &claims) {
-            self.add_wrong_size(mistake, at, &claims, len);
-            let hash = explain::wrong_hash(&rest[..len]).inspect(|&it| self.add_wrong_hash(it, at));
-            let checksum = match hash {
-                None => Checksum::Correct,
-                Some(WrongHash::Zero) => Checksum::Wrong,
-                Some(_) => Checksum::Explained,
-            };
-            let mut segment = segment(len, checksum);
-            if mistake == WrongSize::BigEndian {
-                segment.raw_len = segment.raw_len.swap_bytes();
-            }
-            return Some(segment);
+            return Some(self.with_wrong_size(at..at + len, mistake, &claims));
         }
-        let framed = framed.filter(|_| claims.has_known_method());
-        if let Some(block) = framed.filter(|block| block[..METHOD_AT] == [0; METHOD_AT]) {
+        if let Some(block) = framed.filter(|block| is_zeros(&block[..METHOD_AT])) {
             self.add_wrong_hash(WrongHash::Zero, at);
             return Some(segment(block.len(), Checksum::Wrong));
         }
-        if let Some((bit, header)) = self.search.flip_in_header(rest) {
-            let (method, raw_len) = (header.method as u8, header.raw_len as u32);
-            let repaired =
-                Segment { method, raw_len, ..segment(header.block_len(), Checksum::Wrong) };
-            return Some(self.with_flip(repaired, bit));
+        match self.flips.in_header(rest) {
+            Some(flip) => self.with_flip(at, flip),
+            None => self.damaged(at, framed.filter(|_| !is_wiped)?, &claims),
         }
-        let block = framed?;
-        if let Some(bit) = self.search.flip_elsewhere(block) {
-            return Some(self.with_flip(segment(block.len(), Checksum::Wrong), bit));
-        }
-        self.unexplained(at, block).then(|| segment(block.len(), Checksum::Wrong))
     }
 
-    /// Reports a bad checksum, unless the next block starts inside this one.
-    fn unexplained(&mut self, at: usize, block: &[u8]) -> bool {
-        let rest = &self.body[at..];
+    /// Says what has happened to a block that no writer's mistake explains. Gives `None` if the next
+    /// block starts inside it.
+    fn damaged(&mut self, at: usize, block: &[u8], claims: &Claims) -> Option<Segment> {
+        let (rest, range) = (&self.body[at..], at..at + block.len());
         if !is_boundary(rest, block.len())
             && self.search.next_block(rest).is_some_and(|next| next < block.len())
         {
-            return false;
+            return None;
         }
-        let cause = match block.len() {
-            ..=MAX_FLIP_SEARCH => "for no reason that was found",
-            _ => "and is too long to search for a flipped bit",
+        let mut segment = Segment::block(range.clone(), claims, Checksum::Wrong);
+        let damaged = self.as_damaged(range, true);
+        let runs = damaged.zero_runs(self.zeros_end);
+        let mut outcome = Outcome::Absent;
+        if self.zeros_end <= at && !runs.iter().any(|run| damaged.rules_out_a_flip(run)) {
+            outcome = self.flips.in_block(block, self.place.offset + at as u64, self.number);
+        }
+        let cause = match outcome {
+            Outcome::Found(flip) => return self.with_flip(at, flip),
+            _ if self.add_zeros(&damaged, &runs) => return Some(segment),
+            Outcome::Absent => "and no single flipped bit explains that",
+            Outcome::Unsearched => "and was not searched for a flipped bit",
+            Outcome::TooLong => "and is too long to search for a flipped bit",
         };
-        self.add(Code::ChecksumMismatch, at, format_args!("does not match its checksum, {cause}"));
-        true
+        segment.is_unsearched = matches!(outcome, Outcome::Unsearched);
+        let how_to_search = advice::how_to_search(self.flips.options.interface);
+        let what = format_args!("does not match its checksum, {cause}");
+        if let Some(finding) = self.add(Code::ChecksumMismatch, at, what) {
+            finding.add_detail(format_args!("{}", ServerLog { block, flip: None }));
+            finding.hint = if segment.is_unsearched { how_to_search } else { finding.hint };
+        }
+        Some(segment)
+    }
+
+    fn as_damaged(&self, range: Range<usize>, has_header: bool) -> Damaged<'a> {
+        let (place, source, number) = (self.place, self.source, self.number);
+        Damaged { body: self.body, range, has_header, number, place, source }
+    }
+
+    /// Reports `runs`, and returns whether zeros, these or earlier ones, explain the damage.
+    fn add_zeros(&mut self, damaged: &Damaged<'_>, runs: &[Range<usize>]) -> bool {
+        for run in runs {
+            match self.findings.is_full(Code::ZeroFill) {
+                true => self.findings.count_unlisted(Code::ZeroFill, 1),
+                false => self.findings.push(zeros::finding_in(damaged, run)),
+            }
+            self.zeros_end = run.end;
+        }
+        self.zeros_end > damaged.range.start
+    }
+
+    /// Reports the zeros in bytes that are no block, and returns whether there are any.
+    pub fn add_zeros_outside_blocks(&mut self, range: Range<usize>) -> bool {
+        let damaged = self.as_damaged(range, false);
+        self.add_zeros(&damaged, &damaged.zero_runs(self.zeros_end))
     }
 
     fn with_wrong_order(
@@ -161,65 +200,67 @@ impl<'a> Walk<'a> {
             (order.compressed_size, "compressed size"),
             (order.raw_size, "raw size"),
         ];
-        fields.sort_unstable();
+        crate::sort::sort_by_key(&mut fields, |&(place, _)| place);
         let [first, second, third] = fields.map(|(_, name)| name);
         let what = format_args!("has its header in the wrong order: {first}, {second}, {third}");
         self.add(Code::FieldOrder, at + METHOD_AT, what);
         let checksum =
             if explain::is_correct(block) { Checksum::Correct } else { Checksum::Explained };
-        let segment = Segment::other(Kind::Block, at..at + block.len());
-        Some(Segment {
-            raw_len: claims.raw_size,
-            method: claims.method,
-            order,
-            checksum,
-            ..segment
-        })
+        Some(Segment { order, ..Segment::block(at..at + block.len(), &claims, checksum) })
     }
 
-    fn with_flip(&mut self, segment: Segment, bit: u32) -> Segment {
-        let (offset, index) = (segment.range.start + bit as usize / 8, bit % 8);
-        let (found, byte) = (self.body[offset], Grouped(offset as u64));
-        let meant = found ^ 1 << index;
-        let what =
-            format_args!("has one flipped bit: byte {byte} is {found:#04x}, not {meant:#04x}");
-        self.add(Code::BitFlip, offset, what);
-        Segment { flipped_bit: Some(bit), checksum: Checksum::Explained, ..segment }
+    fn with_flip(&mut self, at: usize, flip: Flip) -> Option<Segment> {
+        let rest = &self.body[at..];
+        let offset = self.place.offset + (at + flip.byte) as u64;
+        let byte = FlippedByte { offset, found: rest[flip.byte], bit: flip.bit };
+        let as_read = Claims::read(rest)?.block(rest);
+        let added =
+            self.add(Code::BitFlip, at + flip.byte, format_args!("has one flipped bit: {byte}"));
+        if let Some((finding, block)) = added.zip(as_read) {
+            finding.add_detail(format_args!("{}", ServerLog { block, flip: Some(flip) }));
+        }
+        let mut header: [u8; HEADER_LEN] = *rest.first_chunk()?;
+        if flip.byte < HEADER_LEN {
+            flip.apply(&mut header);
+        }
+        let range = at..at + flip.block_len;
+        let segment = Segment::block(range, &Claims::read(&header)?, Checksum::Explained);
+        Some(Segment { flipped_bit: Some(flip.byte as u64 * 8 + u64::from(flip.bit)), ..segment })
     }
 
     fn add_wrong_hash(&mut self, mistake: WrongHash, at: usize) {
-        let (code, what) = match mistake {
-            WrongHash::Zero => (Code::ZeroChecksum, "has zeros in place of a checksum"),
-            WrongHash::HalvesSwapped => {
-                (Code::HalvesSwapped, "has the two halves of its checksum swapped")
-            }
-            WrongHash::BigEndian => (Code::HalvesSwapped, "has its checksum in big-endian order"),
-            WrongHash::Cityhash11 => (Code::Cityhash11, "has a checksum from CityHash 1.1"),
-            WrongHash::OfPayloadOnly => {
-                (Code::ChecksumMismatch, "has the checksum of its payload alone")
-            }
-        };
-        let added = self.add(code, at, format_args!("{what}"));
-        if let Some(finding) = added.filter(|_| mistake == WrongHash::OfPayloadOnly) {
-            finding.hint = "Hash the method byte and both sizes together with the payload.";
+        let (code, what, hint) = mistake.wording();
+        if let Some((finding, hint)) = self.add(code, at, format_args!("{what}")).zip(hint) {
+            finding.hint = hint;
         }
     }
 
-    fn add_wrong_size(&mut self, mistake: WrongSize, at: usize, claims: &Claims, len: usize) {
-        let (code, how) = match mistake {
-            WrongSize::ExcludesHeader => {
-                (Code::SizeExcludesHeader, "leaves out the 9 header bytes")
-            }
-            WrongSize::IncludesChecksum => (Code::LengthMismatch, "counts the checksum too"),
-            WrongSize::BigEndian => (Code::BigEndianLength, "is big-endian"),
-        };
+    fn with_wrong_size(
+        &mut self,
+        range: Range<usize>,
+        mistake: WrongSize,
+        claims: &Claims,
+    ) -> Segment {
+        let (code, how, hint) = mistake.wording();
         let found = Grouped(claims.compressed_size.into());
-        let expected = Grouped((len - METHOD_AT) as u64);
+        let expected = Grouped((range.len() - METHOD_AT) as u64);
         let what = format_args!("has a compressed size that {how}: {found}, not {expected}");
-        let added = self.add(code, at + COMPRESSED_SIZE_AT, what);
-        if let Some(finding) = added.filter(|_| mistake == WrongSize::IncludesChecksum) {
-            finding.hint = "The compressed size is the payload's length plus 9.";
+        if let Some((finding, hint)) =
+            self.add(code, range.start + COMPRESSED_SIZE_AT, what).zip(hint)
+        {
+            finding.hint = hint;
         }
+        let hash = explain::wrong_hash(&self.body[range.clone()]);
+        let checksum = match hash.inspect(|&it| self.add_wrong_hash(it, range.start)) {
+            None => Checksum::Correct,
+            Some(WrongHash::Zero) => Checksum::Wrong,
+            Some(_) => Checksum::Explained,
+        };
+        let mut segment = Segment::block(range, claims, checksum);
+        if mistake == WrongSize::BigEndian {
+            segment.raw_len = segment.raw_len.swap_bytes();
+        }
+        segment
     }
 
     /// Accounts for the bytes from `at` to the next good block or the end.
@@ -227,54 +268,42 @@ impl<'a> Walk<'a> {
         let rest = &self.body[at..];
         let next = self.search.next_block(rest);
         let bytes = &rest[..next.unwrap_or(rest.len())];
-        let segment = |kind| Segment::other(kind, at..at + bytes.len());
-        let (len, excerpt) = (words::bytes(bytes.len()), Excerpt(bytes));
-        if let Some(exception) = Exception::find(bytes) {
-            self.findings.push(exception::finding(&exception, at + exception.start));
-            return segment(Kind::Exception);
+        let is_last = next.is_none() && self.place.ends_file;
+        let range = at..at + bytes.len();
+        if let Some(found) = (self.source != Source::Disk).then(|| Exception::find(bytes)).flatten()
+        {
+            self.findings.push(exception::finding(&found, at + found.start));
+            return Segment::other(Kind::Exception, range);
+        }
+
+        let has_header =
+            starts_like_block(bytes) && Claims::read(bytes).is_some_and(|it| it.raw_size > 0);
+        let damaged = self.as_damaged(range.clone(), has_header);
+        if self.add_zeros(&damaged, &damaged.zero_runs(self.zeros_end)) && !has_header {
+            return Segment::other(
+                if is_zeros(bytes) { Kind::Zeroed } else { Kind::CutBlock },
+                range,
+            );
         }
         // A transfer that is cut leaves part of a block at the end, not a byte or two in between.
-        if !could_start_block(bytes) || next.is_some() && bytes.len() < 4 {
-            let (code, place) = match next {
-                _ if self.segments.is_empty() => (Code::Corrupt, "starts with"),
-                Some(_) => (Code::TrailingBytes, "has, between two blocks,"),
-                None => (Code::TrailingBytes, "ends with"),
-            };
-            let message = format_args!("The body {place} {len} outside any block: {excerpt}.");
-            self.findings.add(code, at, message);
-            return segment(Kind::Stray);
+        if gap::could_start_block(bytes) && (is_last || bytes.len() >= 4) {
+            gap::describe_cut_block(bytes, &mut |code, what| {
+                self.add(code, at, what);
+            });
+            return Segment::other(Kind::CutBlock, range);
         }
-        match Block::parse(bytes).err() {
-            Some(fault) if fault.code() != crate::ErrorCode::Truncated && !is_column(bytes) => {
-                self.add(fault.code().into(), at, format_args!("has a bad header: {fault}"));
+        let (code, place) = match is_last {
+            _ if self.segments.is_empty() && self.place.offset == 0 => {
+                (Code::Corrupt, "starts with")
             }
-            _ => {
-                let claimed = Claims::read(bytes).map(|claims| claims.compressed_size);
-                let (needed, whole) = match claimed {
-                    Some(size) => (u64::from(size) + METHOD_AT as u64, "it declares"),
-                    None => (HEADER_LEN as u64, "its header needs"),
-                };
-                let what = format_args!(
-                    "is cut short: {whole} {} bytes and has {}",
-                    Grouped(needed),
-                    Grouped(len.0)
-                );
-                self.add(Code::Truncated, at, what);
-            }
-        }
-        segment(Kind::CutBlock)
-    }
-}
-
-fn is_column(bytes: &[u8]) -> bool {
-    crate::clickhouse::block::method::column_codec_name(bytes[METHOD_AT]).is_some()
-}
-
-/// A checksum looks like noise, whereas stray bytes are blanks, zeros or text.
-fn could_start_block(bytes: &[u8]) -> bool {
-    match bytes.get(METHOD_AT) {
-        Some(&method) => is_known_method(method),
-        None if bytes.len() < 4 => !bytes.iter().all(|next| b"\0\t\n\r ;".contains(next)),
-        None => !bytes.iter().all(|&next| next == 0 || next.is_ascii() && !is_binary(next)),
+            // Nothing puts bytes between the blocks of a file, so a header was overwritten.
+            false if self.source == Source::Disk => (Code::Corrupt, "has, between two blocks,"),
+            false => (Code::TrailingBytes, "has, between two blocks,"),
+            true => (Code::TrailingBytes, "ends with"),
+        };
+        let (noun, len, excerpt) = (self.source.noun(), words::bytes(bytes.len()), Excerpt(bytes));
+        let message = format_args!("The {noun} {place} {len} outside any block: {excerpt}.");
+        self.findings.add(code, at, message);
+        Segment::other(Kind::Stray, range)
     }
 }

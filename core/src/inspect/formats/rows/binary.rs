@@ -11,8 +11,12 @@ use crate::{Error, ErrorCode, Result};
 
 const ROWS_AT_A_TIME: usize = 4096;
 
-pub fn read_native(stream: &mut Stream<'_>, max_block_len: usize, table: &mut Table) -> Result<()> {
-    let (mut reader, base) = (NativeReader::new(max_block_len), stream.offset());
+pub fn read_native(
+    stream: &mut Stream<'_>,
+    mut reader: NativeReader,
+    table: &mut Table,
+) -> Result<()> {
+    let base = stream.offset();
     loop {
         reader.push(stream.data());
         stream.consume(stream.data().len());

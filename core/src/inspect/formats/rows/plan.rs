@@ -16,6 +16,8 @@ pub struct Hints {
     pub listed: Vec<String>,
     /// Whether the content is known to be a server's reply.
     pub is_reply: bool,
+    /// The revision of the native protocol in which Native rows are written, or 0.
+    pub revision: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

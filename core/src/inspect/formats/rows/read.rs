@@ -9,7 +9,8 @@ use super::stream::Stream;
 use super::table::Table;
 use super::text::TextReader;
 use crate::Result;
-use crate::inspect::formats::clickhouse::Statement;
+use crate::clickhouse::rows::NativeReader;
+use crate::inspect::formats::statement::Statement;
 use crate::inspect::report::words::{Grouped, shorten};
 use crate::inspect::report::{BadRow, Code, Finding, Rows};
 
@@ -132,7 +133,10 @@ fn read_table(
         difference: None,
     };
     match syntax {
-        Syntax::Native => read_native(stream, extent.max_block_len, &mut table)?,
+        Syntax::Native => {
+            let reader = NativeReader::new(extent.max_block_len).with_revision(hints.revision);
+            read_native(stream, reader, &mut table)?;
+        }
         Syntax::RowBinary => {
             read_row_binary(stream, fields.filter(|_| heading_rows == 0), &mut table)?
         }

@@ -11,7 +11,7 @@ use crate::inspect::formats::bytes::{find, head};
 use crate::inspect::report::words::{self, Count, Excerpt};
 use crate::inspect::report::{Code, Finding, Findings, Format, Node};
 use crate::vtp::payload::{Extent, read_whole_value};
-use crate::vtp::{self, AuditOptions, DumpAudit, KcatReader, Line, Record};
+use crate::vtp::{self, AuditOptions, DumpAudit, KcatReader, KcatStatus, Line, Record};
 
 pub fn is_dump(bytes: &[u8]) -> bool {
     let keys: [&[u8]; 3] = [b"\"topic\"", b"\"partition\"", b"\"offset\""];
@@ -25,11 +25,19 @@ pub fn is_dump(bytes: &[u8]) -> bool {
     })
 }
 
-fn each_line(dump: &[u8], on_line: &mut dyn FnMut(Line<'_>)) {
+fn each_line(dump: &[u8], on_line: &mut dyn FnMut(Line<'_>)) -> KcatStatus {
     let mut reader = KcatReader::default();
-    if reader.feed(dump, on_line).is_ok() {
-        reader.finish(on_line);
-    }
+    reader.feed(dump, on_line).map(|()| reader.finish(on_line)).unwrap_or_default()
+}
+
+/// The finding for an error that kcat printed on `line` and did not recover from.
+fn broken_off(dump: &[u8], line: u64, error: &str) -> Finding {
+    let mut starts = memchr::memchr_iter(b'\n', dump).map(|end| end + 1);
+    let start = line.checked_sub(2).and_then(|before| starts.nth(before as usize));
+    let error = Excerpt(error.as_bytes());
+    let message = format_args!("It may lack records, because kcat failed on line {line}: {error}.");
+    Finding::new(Code::Truncated, Some(start.unwrap_or(0)), message)
+        .with_hint("Mend what kcat reports, and dump the topic again.")
 }
 
 /// What one pass over the lines learns, beyond what the audit does.
@@ -93,7 +101,8 @@ pub fn analyse_dump(dump: &[u8], settings: &Settings<'_>) -> Option<Analysis<Vec
     let evidence = "Its lines are JSON objects with a topic, a partition and an offset.";
     let mut analysis = Analysis::new(Format::Venice, "Kafka dump", evidence);
     let mut survey = Survey::default();
-    each_line(dump, &mut |line| survey.add(line));
+    let status = each_line(dump, &mut |line| survey.add(line));
+    survey.findings.extend(status.final_error.map(|(line, error)| broken_off(dump, line, &error)));
     if survey.has_unread_fields {
         survey.findings.push(newer_version(survey.newest_version, None));
     }

@@ -1,6 +1,8 @@
 //! The inspector: golden reports, every cut and flipped bit, noise, and limits.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod disk;
 
 use proptest::collection::vec;
 use proptest::prelude::*;

@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::inspect::formats::bytes::{head, span};
+use super::bytes::{head, span};
 
 /// The server's default for `max_query_size`.
 const MAX_LEN: usize = 256 << 10;
