@@ -1,4 +1,4 @@
-//! `tightwire._native.http`: the state machine that `clickhouse.Client` drives.
+//! `tightwire._native.http`: the state machine that `Client` and `AsyncClient` drive.
 
 mod params;
 
@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 pub mod http {
     use pyo3::IntoPyObjectExt;
     use pyo3::prelude::*;
-    use pyo3::types::PyBytes;
+    use tightwire::buffer;
     use tightwire::clickhouse::http::{
         self as rules, EndpointOptions, Event, HttpRequest, Input, Statement,
     };
@@ -16,6 +16,7 @@ pub mod http {
     use super::params::to_param;
     use crate::arguments::{Bytes, Int};
     use crate::error::{Raised, Result, exception};
+    use crate::ffi::new_bytes;
 
     type Pairs = Vec<(String, String)>;
 
@@ -129,7 +130,13 @@ pub mod http {
             match py.detach(move || call.next_event()).map_err(Raised::from)? {
                 Event::Send(request) => Request::from(request).into_py_any(py),
                 Event::NeedData => Ok(py.None()),
-                Event::Rows(rows) => PyBytes::new(py, rows).into_py_any(py),
+                Event::Rows(rows) => {
+                    let bytes = new_bytes(py, rows.len(), |out| {
+                        buffer::advise_huge_pages(out);
+                        Ok(buffer::copy(rows, out))
+                    });
+                    bytes?.into_py_any(py)
+                }
                 Event::Retry { error, delay_ms } => {
                     Retry { error: exception(py, &error)?.unbind(), delay_ms }.into_py_any(py)
                 }
@@ -155,8 +162,9 @@ pub mod http {
             Ok(self.0.receive(Input::Failed { how: how.parse()?, cause })?)
         }
 
-        fn cancel(&mut self) -> Option<Request> {
-            self.0.cancel().map(Request::from)
+        /// It frees what has arrived of the result, which can take a while.
+        fn cancel(&mut self, py: Python<'_>) -> Option<Request> {
+            py.detach(|| self.0.cancel()).map(Request::from)
         }
 
         #[getter]

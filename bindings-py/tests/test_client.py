@@ -17,7 +17,7 @@ import pytest
 from support import mock_http, plain_blocks, vectors
 from support.process import peak_memory, run
 from tightwire import Error
-from tightwire.clickhouse import Client, InsertResult
+from tightwire.clickhouse import InsertResult
 
 INSERT = "INSERT INTO t FORMAT TSV"
 TEXT = "1\té\n2\t😀\n"
@@ -32,7 +32,7 @@ def code_of(work, *args, **options):
 
 
 @vectors.each("client", "requests")
-def test_request_vectors(case):
+def test_request_vectors(Client, case):
     with mock_http.scripted(DONE) as server:
         url = case["url"].replace("127.0.0.1:8123", server.url.removeprefix("http://"))
 
@@ -50,7 +50,7 @@ def test_request_vectors(case):
             assert request.headers["Authorization"] == case["authorization"]
 
 
-def test_every_kind_of_data_gives_the_same_body(tmp_path):
+def test_every_kind_of_data_gives_the_same_body(Client, tmp_path):
     path = tmp_path / "rows"
     path.write_bytes(ROWS)
     kinds = [ROWS, TEXT, bytearray(ROWS), memoryview(ROWS), array.array("H", ROWS), path]
@@ -67,7 +67,7 @@ def test_every_kind_of_data_gives_the_same_body(tmp_path):
         assert client.insert(INSERT, b"") == InsertResult(0, 0, 0, 1)
 
 
-def test_data_that_fails_sends_nothing():
+def test_data_that_fails_sends_nothing(Client):
     class Frame(list):
         """Like pandas's, it is no Mapping, but iterates over its columns' names."""
 
@@ -88,7 +88,7 @@ def test_data_that_fails_sends_nothing():
 
 
 @pytest.mark.parametrize("mebibytes", [1, 33])
-def test_every_attempt_sends_the_same_bytes_from_memory_or_a_file(mebibytes):
+def test_every_attempt_sends_the_same_bytes_from_memory_or_a_file(Client, mebibytes):
     chunk = random.Random(1).randbytes(1 << 20)
     with mock_http.scripted(BUSY, mock_http.Exchange.reset, DONE) as server:
         data = (chunk for _ in range(mebibytes))
@@ -99,12 +99,13 @@ def test_every_attempt_sends_the_same_bytes_from_memory_or_a_file(mebibytes):
     assert plain_blocks.decompress(server.requests[0].body) == chunk * mebibytes
 
 
-def test_a_large_insert_takes_little_memory():
-    program = """
-import os, sys
-from tightwire.clickhouse import Client
+@pytest.mark.parametrize(("name", "wait"), [("Client", ""), ("AsyncClient", "asyncio.run")])
+def test_a_large_insert_takes_little_memory(name, wait):
+    program = f"""
+import asyncio, os, sys
+from tightwire.clickhouse import {name}
 chunk = os.urandom(1 << 20)
-Client(sys.argv[1]).insert("INSERT INTO t FORMAT TSV", (chunk for _ in range(200)))
+{wait}({name}(sys.argv[1]).insert("INSERT INTO t FORMAT TSV", (chunk for _ in range(200))))
 """
     with mock_http.scripted(DONE) as server:
         done, peak = peak_memory([sys.executable, "-c", program, server.url])
@@ -113,7 +114,7 @@ Client(sys.argv[1]).insert("INSERT INTO t FORMAT TSV", (chunk for _ in range(200
     assert peak < 128
 
 
-def test_settings_of_a_call_win_over_the_clients():
+def test_settings_of_a_call_win_over_the_clients(Client):
     with mock_http.scripted(DONE) as server:
         client = Client(server.url, database="d", settings={"a": 1, "b": True, "c": 0.5})
         client.query("DROP TABLE t", settings={"a": False})
@@ -133,17 +134,17 @@ def test_settings_of_a_call_win_over_the_clients():
     + [{"password": "a", "headers": {"authorization": "b"}}],
     ids=repr,
 )
-def test_bad_options_fail_at_once(options):
+def test_bad_options_fail_at_once(Client, options):
     assert code_of(Client, "http://127.0.0.1", **options) == "INVALID_ARGUMENT"
 
 
 @pytest.mark.parametrize("name", ["timeout", "retry_for", "settings", "headers", "on_retry"])
-def test_a_wrong_type_names_its_option(name):
+def test_a_wrong_type_names_its_option(Client, name):
     with pytest.raises(TypeError, match=f"{name} must be"):
         Client("http://127.0.0.1", **{name: "5"})
 
 
-def test_a_password_that_is_not_utf_8_is_refused_without_showing_it():
+def test_a_password_that_is_not_utf_8_is_refused_without_showing_it(Client):
     password = os.fsdecode(b"sesame\xff")
     for url, option in (("http://127.0.0.1", password), (f"http://me:{password}@127.0.0.1", None)):
         with pytest.raises(Error, match="not UTF-8") as raised:
@@ -151,12 +152,12 @@ def test_a_password_that_is_not_utf_8_is_refused_without_showing_it():
         assert "sesame" not in repr((raised.value, raised.value.__context__))
 
 
-def test_an_empty_token_is_refused():
+def test_an_empty_token_is_refused(Client):
     with mock_http.refusing() as url:
         assert code_of(Client(url).insert, INSERT, ROWS, dedup_token="") == "INVALID_ARGUMENT"
 
 
-def test_credentials_show_nowhere():
+def test_credentials_show_nowhere(Client):
     def echo(exchange):
         exchange.reply(400, f"{exchange.headers['Authorization']} means {password}".encode())
 
@@ -174,7 +175,7 @@ def test_credentials_show_nowhere():
         assert password not in text and token not in text
 
 
-def test_a_token_and_headers_are_sent_with_every_request_and_show_nowhere():
+def test_a_token_and_headers_are_sent_with_every_request_and_show_nowhere(Client):
     def echo(exchange):
         exchange.reply(502, str(exchange.headers).encode())
 
@@ -192,7 +193,7 @@ def test_a_token_and_headers_are_sent_with_every_request_and_show_nowhere():
 
 
 @pytest.mark.parametrize("status", [301, 302, 307, 308])
-def test_redirects_are_not_followed(status):
+def test_redirects_are_not_followed(Client, status):
     with (
         mock_http.scripted(DONE) as elsewhere,
         mock_http.scripted((status, b"", {"Location": elsewhere.url})) as server,
@@ -202,7 +203,7 @@ def test_redirects_are_not_followed(status):
     assert elsewhere.requests == []
 
 
-def test_https_is_verified(tmp_path):
+def test_https_is_verified(Client, tmp_path):
     ca_file = tmp_path / "ca.pem"
 
     def server_named(name):
@@ -225,7 +226,7 @@ def connections(server):
     return len({request.client_address for request in server.requests})
 
 
-def test_a_connection_is_reused_until_closed():
+def test_a_connection_is_reused_until_closed(Client):
     with mock_http.scripted(DONE, (400, b"Code: 62. DB::Exception: no"), DONE) as server:
         with Client(server.url) as client:
             client.insert(INSERT, ROWS)
@@ -237,7 +238,7 @@ def test_a_connection_is_reused_until_closed():
         assert connections(server) == 2
 
 
-def test_a_connection_that_the_server_is_about_to_close_is_not_reused():
+def test_a_connection_that_the_server_is_about_to_close_is_not_reused(Client):
     with mock_http.scripted((200, b"", {"Keep-Alive": "timeout=1"})) as server:
         client = Client(server.url)
         client.insert(INSERT, ROWS)
@@ -246,9 +247,11 @@ def test_a_connection_that_the_server_is_about_to_close_is_not_reused():
     assert connections(server) == 2
 
 
-def test_without_a_keep_alive_header_each_connection_idles_for_two_seconds(monkeypatch):
+def test_without_a_keep_alive_header_each_connection_idles_for_two_seconds(Client, monkeypatch):
     now = 0
-    monkeypatch.setattr("tightwire.clickhouse._pool.time", mock.Mock(monotonic=lambda: now))
+    for module in ("_pool", "_async.connection"):
+        clock = mock.Mock(monotonic=lambda: now)
+        monkeypatch.setattr(f"tightwire.clickhouse.{module}.time", clock)
     with mock_http.scripted(DONE) as server:
         client = Client(server.url)
         for pause, expected in [(0, 1), (1.9, 1), (1.9, 1), (2.1, 2)]:
@@ -257,7 +260,7 @@ def test_without_a_keep_alive_header_each_connection_idles_for_two_seconds(monke
             assert connections(server) == expected
 
 
-def test_connections_have_tcp_keep_alive(monkeypatch):
+def test_connections_have_tcp_keep_alive(Client, monkeypatch):
     sockets, connect = [], socket.socket.connect
     monkeypatch.setattr(
         socket.socket, "connect", lambda it, to: sockets.append(it) or connect(it, to)
@@ -268,7 +271,7 @@ def test_connections_have_tcp_keep_alive(monkeypatch):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_copies_and_forks_have_their_own_connections():
+def test_copies_and_forks_have_their_own_connections(Client):
     with mock_http.scripted(DONE) as server:
         client = Client(server.url, user="me", password="secret", settings={"a": 1})
         client.insert(INSERT, ROWS)
@@ -286,7 +289,7 @@ def test_copies_and_forks_have_their_own_connections():
     assert len({seen.parameters["query_id"] for seen in server.requests}) == 4
 
 
-def test_threads_share_a_client():
+def test_threads_share_a_client(Client):
     def echo(exchange):
         exchange.reply(body=plain_blocks.compress(exchange.body))
 

@@ -5,12 +5,12 @@ import pickle
 import threading
 import zlib
 
+import aiohttp
 import pytest
 import urllib3
 
-from support import mock_http, plain_blocks, vectors
+from support import clients, mock_http, plain_blocks, vectors
 from tightwire import Error
-from tightwire.clickhouse import Client
 
 INSERT = "INSERT INTO t FORMAT TSV"
 ROWS = b"1\tone\n2\ttwo\n"
@@ -44,7 +44,7 @@ def assert_error(found, case):
 
 
 @vectors.each("client", "replies")
-def test_reply_vectors(case):
+def test_reply_vectors(Client, case):
     """The replies that end in an exception after rows are split at every offset."""
     body = vectors.build(case["body"])
     every_offset = case["id"] in ("late-bare", "late-marked", "late-tagged-in-blocks")
@@ -67,23 +67,30 @@ def test_reply_vectors(case):
 
 
 @vectors.each("client", "retries")
-def test_retry_vectors(case, monkeypatch):
+def test_retry_vectors(Client, case, monkeypatch):
     steps = list(case["steps"])
-    send = urllib3.PoolManager.urlopen
+    urlopen, post = urllib3.PoolManager.urlopen, aiohttp.ClientSession.post
 
-    def send_or_be_refused(pool, method, url, **options):
+    def or_refusing(url):
         if steps[:1] == ["unsent"]:
             steps.pop(0)
-            url = refusing
-        return send(pool, method, url, **options)
+            return refusing
+        return url
+
+    def sync_send(pool, method, url, **options):
+        return urlopen(pool, method, or_refusing(url), **options)
+
+    def async_send(session, url, **options):
+        return post(session, or_refusing(url), **options)
 
     def answer(exchange):
         if (step := steps.pop(0)) == "lost":
             return exchange.reset()
         return exchange.reply(step["status"], vectors.build(step["body"]))
 
-    monkeypatch.setattr(urllib3.PoolManager, "urlopen", send_or_be_refused)
-    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    monkeypatch.setattr(urllib3.PoolManager, "urlopen", sync_send)
+    monkeypatch.setattr(aiohttp.ClientSession, "post", async_send)
+    clients.replace_sleep(monkeypatch, lambda seconds: None)
     with mock_http.scripted(answer, version=OLD) as server, mock_http.refusing() as refusing:
         client = Client(server.url, retries=case["retries"])
         _, error = outcome(client, case["kind"], case["sql"], dedup_token=case["dedup_token"])
@@ -93,7 +100,7 @@ def test_retry_vectors(case, monkeypatch):
 
 
 @pytest.mark.parametrize(("version", "compress"), [(OLD, None), ("26.11.1.1", "1")])
-def test_the_version_is_asked_once_and_before_the_first_read(version, compress):
+def test_the_version_is_asked_once_and_before_the_first_read(Client, version, compress):
     with mock_http.scripted((200,), version=version) as server:
         client = Client(server.url)
         client.insert(INSERT, ROWS)
@@ -106,7 +113,7 @@ def test_the_version_is_asked_once_and_before_the_first_read(version, compress):
     assert (stream.get("compress"), stream.get("wait_end_of_query")) == (compress, None)
 
 
-def test_something_else_on_the_port_is_not_taken_for_clickhouse():
+def test_something_else_on_the_port_is_not_taken_for_clickhouse(Client):
     with mock_http.scripted((200,), version="OK") as server:
         _, error = outcome(Client(server.url), "query")
     assert str(error) == 'SERVER_ERROR: expected ClickHouse\'s version, found "OK"'
@@ -114,7 +121,7 @@ def test_something_else_on_the_port_is_not_taken_for_clickhouse():
 
 @pytest.mark.parametrize("kind", ["query", "stream"])
 @pytest.mark.parametrize(("name", "encode"), [("gzip", gzip.compress), ("deflate", zlib.compress)])
-def test_blocks_inside_a_content_encoding(kind, name, encode):
+def test_blocks_inside_a_content_encoding(Client, kind, name, encode):
     rows = ROWS * 300_000
     reply = (200, encode(plain_blocks.compress(rows)), {"Content-Encoding": name})
     with mock_http.scripted(reply) as server:
@@ -130,9 +137,13 @@ def test_blocks_inside_a_content_encoding(kind, name, encode):
     ],
     ids=["length", "chunked"],
 )
-def test_a_reply_cut_at_any_byte_is_an_error(kind, whole):
+def test_a_reply_cut_at_any_byte_is_an_error(Client, kind, whole):
+    # The clients differ on whether a reply needs the line ends after its last chunk.
+    ending = b"\r\n\r\n" if b"chunked" in whole else b""
+
     def answer(exchange):
-        exchange.send_and_close(whole[: len(server.requests) - 1])
+        at = len(server.requests) - 1
+        exchange.send_and_close(whole[:at] if at < len(whole) else whole + ending)
 
     with mock_http.scripted(answer, version=OLD) as server:
         client = Client(server.url, retries=0)
@@ -142,7 +153,7 @@ def test_a_reply_cut_at_any_byte_is_an_error(kind, whole):
         assert outcome(client, kind) == (ROWS, None)
 
 
-def test_gzip_that_stops_short_is_an_error_though_http_is_whole():
+def test_gzip_that_stops_short_is_an_error_though_http_is_whole(Client):
     first = gzip.compress(ROWS)
     whole = first * 2
 
@@ -159,14 +170,14 @@ def test_gzip_that_stops_short_is_an_error_though_http_is_whole():
                 assert (rows, error) == (ROWS * (at // len(first)), None)
 
 
-def test_on_retry_hears_of_each_wait_and_can_end_the_call(monkeypatch):
+def test_on_retry_hears_of_each_wait_and_can_end_the_call(Client, monkeypatch):
     def on_retry(error, delay):
         heard.append((error.code, error.attempts, error.query_id, delay))
         if error.attempts == 2:
             raise RuntimeError("enough")
 
     heard, waits = [], []
-    monkeypatch.setattr("time.sleep", waits.append)
+    clients.replace_sleep(monkeypatch, waits.append)
     with mock_http.scripted((429,)) as server, pytest.raises(RuntimeError, match="enough"):
         Client(server.url, on_retry=on_retry).insert(INSERT, ROWS)
     query_id = server.requests[0].parameters["query_id"]
@@ -174,7 +185,7 @@ def test_on_retry_hears_of_each_wait_and_can_end_the_call(monkeypatch):
     assert waits == [heard[0][3]] and len(server.requests) == 2
 
 
-def test_a_retried_query_returns_its_rows_once():
+def test_a_retried_query_returns_its_rows_once(Client):
     def cut(exchange):
         exchange.reply(body=plain_blocks.compress(ROWS), cut=True)
 
@@ -182,7 +193,7 @@ def test_a_retried_query_returns_its_rows_once():
         assert Client(server.url).query("SELECT 1") == ROWS
 
 
-def test_a_stream_delivers_early_and_leaving_it_drops_the_connection():
+def test_a_stream_delivers_early_and_leaving_it_drops_the_connection(Client):
     dropped = threading.Event()
 
     def endless(exchange):
@@ -206,23 +217,25 @@ def test_a_stream_delivers_early_and_leaving_it_drops_the_connection():
 @pytest.mark.parametrize(
     ("kind", "code"), [("insert", "OUTCOME_UNKNOWN"), ("query", "CONNECTION_FAILED")]
 )
-def test_silence_times_out(kind, code):
+def test_silence_times_out(Client, kind, code):
     with mock_http.scripted(mock_http.Exchange.stall, version=None) as server:
         _, error = outcome(Client(server.url, timeout=0.5, retries=0), kind)
     assert error.code == code
     assert "timed out" in error.message
-    assert isinstance(error.__cause__, urllib3.exceptions.TimeoutError)
+    assert isinstance(error.__cause__, urllib3.exceptions.TimeoutError | TimeoutError)
 
 
-def test_a_refusal_before_the_body_has_been_read_is_heard():
+def test_a_refusal_before_the_body_has_been_read_is_heard(Client):
     def refuse(exchange):
         exchange.reply(413, b"too large", {"Connection": "close"})
+        if Client is clients.BlockingAsyncClient:  # asyncio reads no more once a write has failed.
+            exchange.stall()
 
     with mock_http.serving(refuse) as server, pytest.raises(Error, match="HTTP 413"):
         Client(server.url, method="none").insert(INSERT, bytes(20 << 20))
 
 
-def test_max_output_caps_a_query():
+def test_max_output_caps_a_query(Client):
     with mock_http.scripted((200, plain_blocks.compress(ROWS))) as server:
         assert outcome(Client(server.url, max_output=len(ROWS)), "query") == (ROWS, None)
         _, error = outcome(Client(server.url, max_output=len(ROWS) - 1), "query")
@@ -231,9 +244,32 @@ def test_max_output_caps_a_query():
 
 
 @pytest.mark.parametrize("rest", ["1 2 3 4 5 6", "and so forth"])
-def test_text_with_a_codecs_byte_in_the_place_of_a_method_is_no_block(rest):
+def test_text_with_a_codecs_byte_in_the_place_of_a_method_is_no_block(Client, rest):
     text = f"{'x' * 14}\N{EN DASH}{rest}\n".encode()
     assert text[16] == 0x93
     with mock_http.scripted((200, text), version="26.11.1") as server:
         _, error = outcome(Client(server.url, retries=0), "query")
     assert "dropped compress=1" in error.message
+
+
+@pytest.mark.parametrize("fault", ["malformed chunk", "reset without a length"])
+def test_a_reply_that_breaks_http_after_rows_is_an_error(Client, fault):
+    def answer(exchange):
+        if fault == "malformed chunk":
+            exchange.begin()
+            exchange.send_chunk(ROWS)
+            has_rows.wait(60)
+            exchange.wfile.write(b"no length\r\n")
+            exchange.stall()
+        else:
+            exchange.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n" + ROWS)
+            has_rows.wait(60)
+            exchange.reset()
+
+    has_rows = threading.Event()
+    with mock_http.scripted(answer, version=OLD) as server:
+        chunks = Client(server.url, timeout=None).stream("SELECT 1")
+        assert next(chunks) == ROWS
+        has_rows.set()
+        with pytest.raises(Error, match="CONNECTION_FAILED"):
+            next(chunks)

@@ -7,15 +7,10 @@ import pytest
 
 from support import mock_http
 from support.batches import Flushes, bodies, gated
-from tightwire import Error, clickhouse
+from tightwire import Error
 
 OK = (200,)
 REFUSAL = (500, b"Code: 60. DB::Exception: No table.", {"X-ClickHouse-Exception-Code": "60"})
-
-
-@pytest.fixture
-def Client():
-    return clickhouse.Client
 
 
 @pytest.fixture

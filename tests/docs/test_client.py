@@ -52,3 +52,8 @@ def test_the_recipes(names, tmp_path):
     assert query("SELECT id FROM visits ORDER BY id") == b"1\n2\n3\n"
     assert b"bytes stored" in run_python(dask)
     assert query("SELECT count(), uniqExact(id) FROM visits") == b"8003\t8000\n"
+
+
+def test_the_manual_for_asyncio(names, tmp_path):
+    page = "docs/client-asyncio.md"
+    assert run_examples(page, "python", tmp_path, names) == "".join(examples(page, "text"))

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pytest
 
 import tightwire
-from support import clickhouse_server
+from support import clickhouse_server, clients
 from support.process import peak_memory, run
 from tightwire import clickhouse
 
@@ -43,8 +43,8 @@ ID = UUID("00112233-4455-6677-8899-aabbccddeeff")
 
 
 @pytest.fixture
-def client(clickhouse_url):
-    with clickhouse.Client(clickhouse_url, settings=LENIENT) as client:
+def client(Client, clickhouse_url):
+    with Client(clickhouse_url, settings=LENIENT) as client:
         yield client
 
 
@@ -78,6 +78,7 @@ def random_table(client, table, structure, seed=1):
     return source
 
 
+@clients.only_sync
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_any_type_is_read_and_written_back(client, table, seed):
     sql = f"SELECT generateRandomStructure(8, {seed}) FORMAT TSVRaw"
@@ -156,6 +157,7 @@ def test_a_result_without_rows_has_its_columns(client):
     assert client.query_df("SHOW TABLES LIKE 'none'").empty
 
 
+@clients.only_sync
 def test_what_arrow_cannot_hold_raises_unless_the_read_is_exact(client):
     sql = "SELECT unhex('ff') AS bytes"
     stream = client.query_arrow(sql)
@@ -169,6 +171,7 @@ def test_what_arrow_cannot_hold_raises_unless_the_read_is_exact(client):
         client.query_arrow("SELECT 'some text' FORMAT CSV")
 
 
+@clients.only_sync
 def test_a_read_is_lazy_and_a_late_error_stops_the_insert_that_it_feeds(client, table):
     endless = pa.RecordBatchReader.from_stream(client.query_arrow("SELECT * FROM system.numbers"))
     assert endless.read_next_batch()["number"][0].as_py() == 0
@@ -223,6 +226,7 @@ CONVERSIONS = [
 ]
 
 
+@clients.only_sync
 def test_arrow_stores_what_json_each_row_stores(client, table):
     for type_name, array, expected in CONVERSIONS:
         ours, theirs = table(f"v {type_name}"), table(f"v {type_name}")
@@ -336,6 +340,7 @@ assert not {"pyarrow", "pandas", "numpy", "polars"} & sys.modules.keys()
 """
 
 
+@clients.only_sync
 def test_memory_is_flat_and_no_other_package_is_imported(clickhouse_url, table):
     command = [sys.executable, "-c", COPY, clickhouse_url, table("text String", "Null")]
     few, many = (peak_memory([*command, rows], check=True)[1] for rows in (15_000, 150_000))
@@ -351,6 +356,7 @@ client.insert_df(sys.argv[2], client.query_df("SELECT 1 AS id, 'a' AS text"))
 """
 
 
+@clients.only_sync
 def test_frames_need_no_pyarrow(clickhouse_url, table):
     run(
         [

@@ -21,8 +21,8 @@ def table(clickhouse_18_url):
 
 
 @pytest.fixture
-def client(clickhouse_18_url):
-    with clickhouse.Client(clickhouse_18_url, user=USER, password=PASSWORD) as client:
+def client(Client, clickhouse_18_url):
+    with Client(clickhouse_18_url, user=USER, password=PASSWORD) as client:
         yield client
 
 

@@ -12,7 +12,6 @@ from support import clickhouse_server, client_checks, fault_proxy, forward_proxy
 from support.clickhouse_server import PASSWORD, ROLES, USER, USER_WITH_ROLES
 from support.process import run
 from tightwire import Error
-from tightwire.clickhouse import Client
 
 NUMBERS = "SELECT number FROM system.numbers LIMIT 500000"
 # The pause lets a server that formats in parallel send rows first.
@@ -25,7 +24,7 @@ def login(clickhouse_user):
 
 
 @pytest.fixture
-def client(clickhouse_url, login):
+def client(Client, clickhouse_url, login):
     with Client(clickhouse_url, **login) as client:
         yield client
 
@@ -37,7 +36,7 @@ def table(clickhouse_url):
 
 
 @pytest.mark.parametrize("method", ["lz4", "zstd", "none"])
-def test_rows_arrive_intact(clickhouse_url, method):
+def test_rows_arrive_intact(Client, clickhouse_url, method):
     rows = "".join(f"{number}\tné 😀 & {number % 97}\n" for number in range(100_000)).encode()
     client = Client(clickhouse_url, method=method)
     with clickhouse_server.table(clickhouse_url, "id UInt32, `a&b +é` String") as table:
@@ -48,13 +47,13 @@ def test_rows_arrive_intact(clickhouse_url, method):
 
 
 @pytest.mark.parametrize("ending", ["", "\n", ";\r\n", " \n\n"])
-def test_what_follows_the_format_does_not_become_data(clickhouse_url, table, ending):
+def test_what_follows_the_format_does_not_become_data(Client, clickhouse_url, table, ending):
     client = Client(clickhouse_url)
     client.insert(f"INSERT INTO {table} FORMAT RowBinary{ending}", b"\n\0\0\0\n")
     assert client.query(f"SELECT * FROM {table}") == b"10\t10\n"
 
 
-def test_an_empty_insert_stores_nothing(clickhouse_url, table):
+def test_an_empty_insert_stores_nothing(Client, clickhouse_url, table):
     client = Client(clickhouse_url)
     assert client.insert(f"INSERT INTO {table} FORMAT TabSeparated", b"").blocks == 0
     assert client.query(f"SELECT * FROM {table}") == b""
@@ -69,7 +68,7 @@ def test_results_equal_those_of_plain_http(clickhouse_url, client, login, sql, o
     assert b"".join(client.stream(sql)) == expected
 
 
-def test_settings_and_the_database_reach_the_server(clickhouse_url):
+def test_settings_and_the_database_reach_the_server(Client, clickhouse_url):
     client = Client(clickhouse_url, database="system", settings={"max_block_size": 77})
     sql = "SELECT value FROM `settings` WHERE name IN ('max_block_size', 'max_rows_to_read')"
     sql += " ORDER BY name"
@@ -77,7 +76,7 @@ def test_settings_and_the_database_reach_the_server(clickhouse_url):
 
 
 @pytest.mark.parametrize("call", ["insert", "query", "stream"])
-def test_errors_have_the_servers_code_and_text(clickhouse_url, call):
+def test_errors_have_the_servers_code_and_text(Client, clickhouse_url, call):
     def failure(client):
         with pytest.raises(Error) as raised:
             if call == "insert":
@@ -123,7 +122,7 @@ def test_rows_that_quote_an_exception_are_rows(client):
 
 
 @pytest.mark.parametrize("fault", fault_proxy.FAULTS)
-def test_a_query_outlasts_each_fault(clickhouse_url, fault):
+def test_a_query_outlasts_each_fault(Client, clickhouse_url, fault):
     with fault_proxy.running(clickhouse_url, [None, fault]) as proxy:
         client = Client(proxy.url, timeout=2 if "stall" in fault else 300, retries=8)
         assert client.query("SELECT number FROM system.numbers LIMIT 3") == b"0\n1\n2\n"
@@ -141,7 +140,7 @@ def test_a_query_outlasts_each_fault(clickhouse_url, fault):
     ],
     ids=str,
 )
-def test_an_error_that_is_written_as_output_is_raised(clickhouse_url, settings, output):
+def test_an_error_that_is_written_as_output_is_raised(Client, clickhouse_url, settings, output):
     client, chunks = Client(clickhouse_url, settings=settings), []
     with pytest.raises(Error, match=r"SERVER_ERROR: Code: 395.*\(version [^\"]*$"):
         chunks.extend(client.stream(FAILS_LATE + output))
@@ -149,14 +148,14 @@ def test_an_error_that_is_written_as_output_is_raised(clickhouse_url, settings, 
     assert b"".join(client.stream(f"SELECT 1 FORMAT {output}"))
 
 
-def test_no_setting_makes_a_query_miss_an_error(clickhouse_url):
+def test_no_setting_makes_a_query_miss_an_error(Client, clickhouse_url):
     settings = {"http_write_exception_in_output_format": 1, "http_wait_end_of_query": 0}
     with pytest.raises(Error, match="SERVER_ERROR: Code: 395"):
         Client(clickhouse_url).query(FAILS_LATE + "JSONCompactEachRow", settings=settings)
 
 
 @pytest.mark.parametrize("output", ["JSONEachRow", "JSONEachRowWithProgress", "JSON", "XML"])
-def test_a_query_gets_its_error_through_a_proxy_that_drops_the_wait(clickhouse_url, output):
+def test_a_query_gets_its_error_through_a_proxy_that_drops_the_wait(Client, clickhouse_url, output):
     text = "Code: 60. DB::Exception: Unknown table. (UNKNOWN_TABLE) (version 26.11.1.1)"
     with fault_proxy.running(clickhouse_url, itertools.repeat("drop_the_wait")) as proxy:
         client = Client(proxy.url, user="compatible_reader", password=PASSWORD)
@@ -165,7 +164,7 @@ def test_a_query_gets_its_error_through_a_proxy_that_drops_the_wait(clickhouse_u
         assert text.encode() in client.query(f"SELECT '{text}' AS exception FORMAT {output}")
 
 
-def test_a_user_who_can_change_no_setting_still_gets_the_error(clickhouse_url):
+def test_a_user_who_can_change_no_setting_still_gets_the_error(Client, clickhouse_url):
     client = Client(clickhouse_url, user="compatible_reader", password=PASSWORD)
     with pytest.raises(Error, match="SERVER_ERROR: Code: 395"):
         list(client.stream(FAILS_LATE + "JSONCompactEachRow"))
@@ -204,7 +203,7 @@ def assert_stops(url, condition):
         time.sleep(0.05)
 
 
-def test_a_read_that_times_out_leaves_no_copy_running(clickhouse_url, login):
+def test_a_read_that_times_out_leaves_no_copy_running(Client, clickhouse_url, login):
     def on_retry(*_):
         copies.append(running(clickhouse_url, condition))
 
@@ -252,32 +251,32 @@ def test_an_exit_with_an_open_stream_is_quiet_and_spares_the_parents_query(click
 @pytest.mark.parametrize(
     ("limit", "code"), [({"max_execution_time": 0.1}, 159), ({"max_memory_usage": 10**6}, 241)]
 )
-def test_a_querys_own_limit_is_not_retried(clickhouse_url, limit, code):
+def test_a_querys_own_limit_is_not_retried(Client, clickhouse_url, limit, code):
     with pytest.raises(Error) as raised:
         Client(clickhouse_url).query("SELECT uniqExact(number) FROM numbers()", settings=limit)
     assert (raised.value.server_code, raised.value.attempts) == (code, 1)
 
 
-def test_progress_headers_may_be_any_number(clickhouse_url):
+def test_progress_headers_may_be_any_number(Client, clickhouse_url):
     settings = {"send_progress_in_http_headers": 1, "http_headers_progress_interval_ms": 1}
     settings |= {"interactive_delay": 1, "max_block_size": 1}
     sql = "SELECT sum(sleep(0.002)) FROM numbers(300)"
     assert Client(clickhouse_url).query(sql, settings=settings) == b"0\n"
 
 
-def test_settings_in_the_url_do_not_reach_the_probe(clickhouse_url):
+def test_settings_in_the_url_do_not_reach_the_probe(Client, clickhouse_url):
     result = Client(f"{clickhouse_url}/?default_format=Parquet").query("SELECT 1")
     assert result.startswith(b"PAR1")
 
 
-def test_ping_checks_the_server_and_the_log_in(clickhouse_url, client):
+def test_ping_checks_the_server_and_the_log_in(Client, clickhouse_url, client):
     assert client.ping()
     assert not Client(clickhouse_url, user=USER, password="not the one").ping()
     with mock_http.scripted((200, b"OK"), version=None) as other:
         assert not Client(other.url).ping()
 
 
-def test_several_roles(clickhouse_url):
+def test_several_roles(Client, clickhouse_url):
     def roles(client, **options):
         return (
             client.query("SELECT arrayJoin(arraySort(currentRoles()))", **options).decode().split()
@@ -290,12 +289,12 @@ def test_several_roles(clickhouse_url):
     assert roles(client, settings={"role": ROLES[2]}) == ROLES[2:]
 
 
-def test_headers_reach_the_server(clickhouse_url):
+def test_headers_reach_the_server(Client, clickhouse_url):
     headers = {"X-ClickHouse-User": USER, "X-ClickHouse-Key": PASSWORD}
     assert Client(clickhouse_url, headers=headers).query("SELECT user()") == f"{USER}\n".encode()
 
 
-def test_a_client_certificate_and_a_forward_proxy(clickhouse_url, tmp_path):
+def test_a_client_certificate_and_a_forward_proxy(Client, clickhouse_url, tmp_path):
     context, files = mock_http.mutually_certified("127.0.0.1", tmp_path)
     with fault_proxy.running(clickhouse_url, tls=context) as secure:
         assert Client(secure.url, **files).query("SELECT 1") == b"1\n"

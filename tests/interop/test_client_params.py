@@ -19,7 +19,6 @@ import pytest
 from support import clickhouse_server
 from support.clickhouse_server import PASSWORD
 from tightwire import Error
-from tightwire.clickhouse import Client
 
 COUNT = int(os.environ.get("TIGHTWIRE_PARAM_CASES", "300"))
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
@@ -152,13 +151,13 @@ def map_of(key_name, make_key, value_name, make_value):
 
 
 @pytest.fixture
-def client(clickhouse_url, clickhouse_user):
+def client(Client, clickhouse_url, clickhouse_user):
     with Client(clickhouse_url, user=clickhouse_user, password=PASSWORD) as client:
         yield client
 
 
 @pytest.fixture
-def select(clickhouse_url):
+def select(Client, clickhouse_url):
     def select(type_name, value, expression="{}"):
         sql = "SELECT " + expression.format(f"{{x:{type_name}}}") + " FORMAT TSVRaw"
         return client.query(sql, params={"x": value}).decode().removesuffix("\n")
@@ -205,7 +204,7 @@ def test_a_long_list_works_as_a_set_in_a_long_statement(client):
     assert b"".join(client.stream(sql, params={"ids": range(7, 100_000)})) == b"3\n"
 
 
-def test_writes_take_parameters_too(clickhouse_url):
+def test_writes_take_parameters_too(Client, clickhouse_url):
     client = Client(clickhouse_url)
     with clickhouse_server.table(clickhouse_url, "id UInt64") as table:
         client.insert("INSERT INTO {t:Identifier} FORMAT CSV", "1\n", params={"t": table})
@@ -214,7 +213,7 @@ def test_writes_take_parameters_too(clickhouse_url):
         assert client.query(f"SELECT count() FROM {table}") == b"50001\n"
 
 
-def test_rows_within_a_statement_are_no_placeholders(clickhouse_url):
+def test_rows_within_a_statement_are_no_placeholders(Client, clickhouse_url):
     client, rows = Client(clickhouse_url), "{ t : UInt8 }\n{t:String}\n"
     with clickhouse_server.table(clickhouse_url, "format String") as table:
         insert, params = "INSERT INTO {t:Identifier} (format)", {"t": table, "x": "a\\n"}

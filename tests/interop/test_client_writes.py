@@ -11,13 +11,12 @@ import pytest
 from support import clickhouse_server, client_checks, fault_proxy
 from support.clickhouse_server import COMPATIBLE_USER, PASSWORD, READONLY_USER, USER
 from tightwire import Error
-from tightwire.clickhouse import Client
 
 FAULTED_INSERTS = int(os.environ.get("TIGHTWIRE_FAULTED_INSERTS", "250"))
 
 
 @pytest.fixture(params=[USER, COMPATIBLE_USER])
-def client(request, clickhouse_url):
+def client(Client, request, clickhouse_url):
     with Client(clickhouse_url, user=request.param, password=PASSWORD) as client:
         yield client
 
@@ -65,7 +64,7 @@ def test_a_result_has_the_servers_count_and_query_id(clickhouse_url, client):
     assert result.written_rows == 2
 
 
-def test_a_read_only_user_is_refused_once(clickhouse_url, table):
+def test_a_read_only_user_is_refused_once(Client, clickhouse_url, table):
     client = Client(clickhouse_url, user=READONLY_USER, password=PASSWORD)
     sql = f"INSERT INTO {table} FORMAT CSV"
     assert failure(client.insert, sql, "1,1\n") == ("SERVER_ERROR", 164, 1)
@@ -79,7 +78,7 @@ def test_code_202_from_a_view_is_not_retried(clickhouse_url, client):
         assert count(clickhouse_url, source) <= 1
 
 
-def test_code_202_at_admission_is_retried(clickhouse_url, client, table):
+def test_code_202_at_admission_is_retried(Client, clickhouse_url, client, table):
     def admit(error, _):
         refusals.append(error.server_code)
         running.close()
@@ -117,7 +116,9 @@ def test_a_cancelled_write_has_an_unknown_outcome(clickhouse_url, client, table)
 
 
 @pytest.mark.parametrize(("window", "copies"), [(100, 1), (0, 2)])
-def test_a_retry_is_dropped_only_by_a_table_that_deduplicates(clickhouse_url, window, copies):
+def test_a_retry_is_dropped_only_by_a_table_that_deduplicates(
+    Client, clickhouse_url, window, copies
+):
     engine = f"MergeTree ORDER BY x SETTINGS non_replicated_deduplication_window = {window}"
     with (
         clickhouse_server.table(clickhouse_url, "x UInt8", engine) as table,
@@ -143,7 +144,7 @@ def test_a_gzip_file_is_decompressed_and_other_suffixes_are_refused(client, tabl
     assert client.query(f"SELECT count() FROM {table}") == b"2\n"
 
 
-def test_an_insert_outlasts_a_restart():
+def test_an_insert_outlasts_a_restart(Client):
     def restart(error, _):
         if error.attempts == 3:
             server.start()
@@ -157,7 +158,7 @@ def test_an_insert_outlasts_a_restart():
         assert client.ping() and count(server.url, "t") == 1
 
 
-def test_inserts_with_faults_store_nothing_twice(clickhouse_url):
+def test_inserts_with_faults_store_nothing_twice(Client, clickhouse_url):
     def insert(batch):
         try:
             client.insert(f"INSERT INTO {source} FORMAT TabSeparated", client_checks.rows_of(batch))

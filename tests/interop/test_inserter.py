@@ -8,15 +8,10 @@ import pytest
 
 from support import clickhouse_server, fault_proxy
 from support.batches import Flushes
-from tightwire import Error, clickhouse
+from tightwire import Error
 
 DEDUPLICATING = "MergeTree ORDER BY id SETTINGS non_replicated_deduplication_window = 1000"
 DEFAULTS = "id UInt32, name String DEFAULT 'nobody', score Nullable(UInt8) DEFAULT 9"
-
-
-@pytest.fixture
-def Client():
-    return clickhouse.Client
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 import tightwire
-from support import clickhouse_server, fault_proxy, vectors
+from support import clickhouse_server, clients, fault_proxy, vectors
 from support.process import peak_memory
 from support.row_values import natural
 from tightwire import clickhouse
@@ -33,8 +33,8 @@ NATURAL_TYPES = (
 
 
 @pytest.fixture
-def client(clickhouse_url):
-    with clickhouse.Client(clickhouse_url, settings=LENIENT) as client:
+def client(Client, clickhouse_url):
+    with Client(clickhouse_url, settings=LENIENT) as client:
         yield client
 
 
@@ -67,12 +67,14 @@ def assert_copies(client, table, structure, seed, **options):
     return source, copy
 
 
+@clients.only_sync
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_random_types_and_values_insert_back_unchanged(client, table, seed):
     structure = client.query(f"SELECT generateRandomStructure(12, {seed}) FORMAT TSVRaw").decode()
     assert_copies(client, table, structure, seed, exact=True, tuples=seed % 2 == 0)
 
 
+@clients.only_sync
 @pytest.mark.parametrize("seed", range(SEEDS // 4))
 def test_variant_dynamic_and_json_keep_their_types(client, table, seed):
     tables = assert_copies(client, table, RARE_TYPES, seed, exact=True)
@@ -85,6 +87,7 @@ def test_natural_values_insert_back_unchanged(client, table):
     assert_copies(client, table, NATURAL_TYPES, 1)
 
 
+@clients.only_sync
 def test_a_row_stores_what_its_json_stores(client, table):
     """The server wrote each vector's Native bytes from the same values as JSONEachRow."""
     for case in vectors.load("rows", "types"):
@@ -260,12 +263,12 @@ def test_a_stream_that_fails_midway_raises_after_true_rows(client):
     assert numbers == list(range(len(numbers)))
 
 
-def test_an_insert_in_doubt_is_retried_only_with_a_token(clickhouse_url, client, table):
+def test_an_insert_in_doubt_is_retried_only_with_a_token(Client, clickhouse_url, client, table):
     name = table(
         "id UInt8", "MergeTree ORDER BY id SETTINGS non_replicated_deduplication_window = 9"
     )
     with fault_proxy.running(clickhouse_url) as proxy:
-        proxied = clickhouse.Client(proxy.url)
+        proxied = Client(proxy.url)
 
         def rows(number):
             proxy.plan = iter(["unavailable_after_storing"])
@@ -286,6 +289,7 @@ client.insert_rows(sys.argv[2], client.stream_rows(sql, settings={"max_block_siz
 """
 
 
+@clients.only_sync
 def test_memory_is_flat_at_ten_times_the_rows(clickhouse_url, table):
     command = [sys.executable, "-c", COPY, clickhouse_url, table("text String", "Null")]
     few, many = (peak_memory([*command, rows], check=True)[1] for rows in (15_000, 150_000))

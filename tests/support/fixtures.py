@@ -28,6 +28,17 @@ def clickhouse_18_url():
         yield url
 
 
+@pytest.fixture(params=["Client", "AsyncClient"])
+def Client(request):
+    """Runs a test once with each Python client, as a class with the blocking interface."""
+    # Tests of other languages must not need the Python package.
+    from tightwire import clickhouse
+
+    from .clients import BlockingAsyncClient
+
+    return clickhouse.Client if request.param == "Client" else BlockingAsyncClient
+
+
 @pytest.fixture(
     params=[
         pytest.param(clickhouse_server.USER, id="default"),
@@ -38,3 +49,15 @@ def clickhouse_18_url():
 def clickhouse_user(request):
     """Runs a test once under each settings profile, as the name of a user who has it."""
     return request.param
+
+
+def pytest_collection_modifyitems(config, items):
+    """Only the core cares about a user's profile, so `AsyncClient` runs under the default one."""
+
+    def is_repeat(item):
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        user = params.get("clickhouse_user", clickhouse_server.USER)
+        return params.get("Client") == "AsyncClient" and user != clickhouse_server.USER
+
+    config.hook.pytest_deselected(items=list(filter(is_repeat, items)))
+    items[:] = [item for item in items if not is_repeat(item)]

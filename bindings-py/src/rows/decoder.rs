@@ -25,16 +25,19 @@ struct Decoder {
     reader: NativeReader,
     block: Block,
     next_row: usize,
+    part_bytes: usize,
     tuples: bool,
     exact: bool,
 }
 
 #[pymethods]
 impl RowDecoder {
+    /// `read` holds the GIL while it makes a part, so `part_bytes` can limit the data in one.
     #[new]
-    fn new(tuples: bool, exact: bool) -> Self {
-        let reader = NativeReader::new(MAX_BLOCK_BYTES);
-        Self(Shared::new(Decoder { reader, block: Block::default(), next_row: 0, tuples, exact }))
+    #[pyo3(signature = (tuples, exact, part_bytes = usize::MAX))]
+    fn new(tuples: bool, exact: bool, part_bytes: usize) -> Self {
+        let (reader, block) = (NativeReader::new(MAX_BLOCK_BYTES), Block::default());
+        Self(Shared::new(Decoder { reader, block, next_row: 0, part_bytes, tuples, exact }))
     }
 
     fn feed(&self, py: Python<'_>, chunk: Bytes) -> Result<()> {
@@ -57,7 +60,8 @@ impl RowDecoder {
         self.0.with(py, |decoder| {
             while decoder.next_row == decoder.block.rows {
                 (decoder.block, decoder.next_row) = (Block::default(), 0);
-                let Some(block) = decoder.reader.next_block()? else { return Ok(None) };
+                let reader = &mut decoder.reader;
+                let Some(block) = py.detach(|| reader.next_block())? else { return Ok(None) };
                 decoder.block = block;
             }
             Ok(Some(decoder.next_part(py)?))
@@ -77,7 +81,9 @@ impl Decoder {
         let cells = fields.iter().zip(columns).map(|(field, column)| readers.of(&field.ty, column));
         let names = (!self.tuples).then(|| fields.iter().map(|field| &field.name));
         let read_row = readers.record(names, cells.collect::<Outcome<_>>()?);
-        let part = self.next_row..(self.next_row + ROWS_PER_PART).min(*rows);
+        let row_bytes = self.block.byte_size() / rows + 1;
+        let part_rows = (self.part_bytes / row_bytes).clamp(1, ROWS_PER_PART);
+        let part = self.next_row..(self.next_row + part_rows).min(*rows);
         self.next_row = part.end;
         list(py, part, &read_row)
     }

@@ -4,6 +4,8 @@ from .._native.clickhouse import Compressor, Decompressor, compress, decompress
 from ._file import open
 
 __all__ = [
+    "AsyncClient",
+    "AsyncInserter",
     "Client",
     "Compressor",
     "Decompressor",
@@ -20,17 +22,22 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ._async.client import AsyncClient
+    from ._async.inserter import AsyncInserter
+    from ._base import InsertResult
     from ._batches import FlushResult
-    from ._client import Client, InsertResult
+    from ._client import Client
     from ._inserter import Inserter
     from ._rows import decode_rows, encode_rows
     from ._values import Typed
 else:
     # These modules take several times as long to import as all the rest.
     _HOMES = {
+        "AsyncClient": "_async.client",
+        "AsyncInserter": "_async.inserter",
         "Client": "_client",
         "FlushResult": "_batches",
-        "InsertResult": "_client",
+        "InsertResult": "_base",
         "Inserter": "_inserter",
         "Typed": "_values",
         "decode_rows": "_rows",

@@ -33,11 +33,18 @@ class Body:
         self._file: IO[bytes] | None = None
 
     def fill(self, data: Data, compressor: Compressor) -> None:
-        for chunk in _chunks(data, compressor.batch_size):
+        self.compress(chunks_of(data, compressor.batch_size), compressor)
+
+    def compress(self, chunks: Iterable[bytes | memoryview], compressor: Compressor) -> None:
+        for chunk in chunks:
             self.raw_bytes += len(chunk)
             if blocks := compressor.compress(chunk):
                 self._keep(blocks)
         self._keep(compressor.flush())
+
+    @property
+    def is_in_memory(self) -> bool:
+        return self._file is None
 
     def close(self) -> None:
         if self._file:
@@ -61,7 +68,7 @@ class Body:
             self._parts.clear()
 
 
-def _chunks(data: Any, size: int) -> Iterator[bytes | memoryview]:
+def chunks_of(data: Any, size: int) -> Iterator[bytes | memoryview]:
     if isinstance(data, os.PathLike):
         yield from _file_chunks(os.fsdecode(data), size)
     elif isinstance(data, str) or _is_buffer(data):
@@ -84,7 +91,7 @@ def _file_chunks(path: str, size: int) -> Iterator[bytes | memoryview]:
     opener = gzip.open if is_gzip_file(path.encode(errors="replace").decode()) else open
     try:
         with opener(path, "rb") as file:
-            yield from _chunks(file, size)
+            yield from chunks_of(file, size)
     except EOFError as error:
         raise error_for("TRUNCATED", f"{path} ends within its gzip data") from error
     except (gzip.BadGzipFile, zlib.error) as error:

@@ -3,41 +3,25 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
-import functools
-import os
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from typing import Any, Literal, Self
+import ssl
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from typing import Any, Self
 
 from .._errors import Error
-from .._native.clickhouse import Compressor
-from .._native.http import Call, Endpoint
+from .._native.arrow import ArrowStream, ColumnEncoder, FrameReader
 from .._native.rows import SERVER_ZONE_QUERY, RowEncoder, Table
-from . import _options, _rows
-from ._arrow import ArrowMethods
+from . import _arrow, _rows
+from ._arrow import ArrowExporter
+from ._base import BaseClient, InsertResult
 from ._batches import MAX_AGE, MAX_BYTES, MAX_ROWS, OnFlush, Plan
 from ._body import Body, Data
 from ._inserter import Inserter
-from ._options import Params, Settings
-from ._pool import FilePath, Pool, tls_context
-from ._transport import OnRetry, Transport
+from ._options import OnRetry, Params, Settings
+from ._pool import Pool
+from ._transport import Transport
 
 
-@dataclasses.dataclass(frozen=True)
-class InsertResult:
-    """What a stored insert took. The bytes are those of one attempt."""
-
-    raw_bytes: int
-    wire_bytes: int
-    blocks: int
-    attempts: int
-    written_rows: int | None = dataclasses.field(default=None, compare=False)
-    """The server's count, with the rows that materialized views wrote. Version 18 gives none."""
-    query_id: str = dataclasses.field(default="", compare=False)
-    """The id under which the server logs the insert."""
-
-
-class Client(ArrowMethods[InsertResult]):
+class Client(BaseClient):
     """Sends rows or bytes to ClickHouse and reads them back, in its own compressed blocks.
 
     Log in with `user` and `password`, or with a bearer `token`. `headers` go with every request,
@@ -53,56 +37,6 @@ class Client(ArrowMethods[InsertResult]):
 
     Threads may share a client, and it may be forked or pickled. A pickle holds its secrets.
     """
-
-    def __init__(
-        self,
-        url: str,
-        *,
-        user: str | None = None,
-        password: str | None = None,
-        token: str | None = None,
-        database: str | None = None,
-        headers: Mapping[str, str] | None = None,
-        proxy: str | None = None,
-        timeout: float | None = 300,
-        retries: int = 3,
-        retry_for: float | None = None,
-        on_retry: OnRetry | None = None,
-        settings: Settings | None = None,
-        ca_file: FilePath | None = None,
-        cert_file: FilePath | None = None,
-        key_file: FilePath | None = None,
-        method: str = "lz4",
-        level: int | None = None,
-        block_size: int = 1 << 20,
-        threads: int | None = None,
-        max_output: int = 1 << 30,
-    ) -> None:
-        self._arguments = {name: value for name, value in locals().items() if name != "self"}
-        _options.check_secrets(url=url, password=password, token=token, proxy=proxy)
-        if on_retry is not None and not callable(on_retry):
-            raise TypeError(f"on_retry must be a function, found {type(on_retry).__name__}")
-        self._endpoint = Endpoint(
-            url,
-            user=user,
-            password=password,
-            token=token,
-            database=database,
-            proxy=proxy,
-            headers=_options.header_pairs(headers),
-            settings=_options.setting_pairs(settings),
-            timeout_ms=_options.milliseconds("timeout", timeout),
-            retries=retries,
-            retry_for_ms=_options.milliseconds("retry_for", retry_for or None) or 0,
-            max_output=max_output,
-        )
-        self._block_size = block_size
-        self._new_compressor = functools.partial(
-            Compressor, method=method, level=level, block_size=block_size, threads=threads
-        )
-        self._new_compressor()  # A bad option should fail here, not at the first insert.
-        pool = Pool(self._endpoint, tls_context(ca_file, cert_file, key_file))
-        self._transport = Transport(pool, timeout, on_retry)
 
     def insert(
         self,
@@ -123,11 +57,7 @@ class Client(ArrowMethods[InsertResult]):
         call = self._call("insert", query, settings, params, dedup_token)
         with contextlib.closing(Body()) as body:
             body.fill(data, self._new_compressor())
-            done = self._transport.finish(call, body)
-        blocks = -(-body.raw_bytes // self._block_size)
-        return InsertResult(
-            body.raw_bytes, body.wire_bytes, blocks, done.attempts, done.written_rows, done.query_id
-        )
+            return self._insert_result(body, self._transport.finish(call, body))
 
     def query(
         self, sql: str, *, params: Params | None = None, settings: Settings | None = None
@@ -170,7 +100,8 @@ class Client(ArrowMethods[InsertResult]):
         """
         rows = _rows.iterate(rows)
         described, timezone = self._describe(table, columns, settings)
-        blocks, settings = _rows.start_insert(RowEncoder(described, timezone), rows, settings)
+        encoder = RowEncoder(described, timezone)
+        blocks, settings = _rows.start_insert(encoder, lambda: encoder.fill(rows), settings)
         return self.insert(
             described.insert_statement, blocks, dedup_token=dedup_token, settings=settings
         )
@@ -240,6 +171,67 @@ class Client(ArrowMethods[InsertResult]):
         chunks = self.stream(sql, params=params, settings=_rows.for_read(settings))
         return _rows.each_row(_rows.reply_parts(chunks, tuples, exact))
 
+    def insert_arrow(
+        self,
+        table: str,
+        stream: ArrowExporter,
+        *,
+        dedup_token: str | None = None,
+        settings: Settings | None = None,
+    ) -> InsertResult:
+        """Insert anything that has `__arrow_c_stream__`, such as a table or a Polars frame.
+
+        Columns match by name, and one that the stream lacks gets its DEFAULT. If a value does not
+        fit, INVALID_ROW is raised and no row is sent. Retries are those of `insert`.
+        """
+        return self._insert_columns(table, _arrow.of_streams([stream]), dedup_token, settings)
+
+    def insert_df(
+        self,
+        table: str,
+        frame: Any,
+        *,
+        dedup_token: str | None = None,
+        settings: Settings | None = None,
+    ) -> InsertResult:
+        """Insert a pandas frame, as `insert_arrow` does. An index that has a name is a column."""
+        from . import _frames
+
+        return self._insert_columns(table, _frames.columns_of(frame), dedup_token, settings)
+
+    def query_arrow(
+        self,
+        sql: str,
+        *,
+        exact: bool = False,
+        params: Params | None = None,
+        settings: Settings | None = None,
+    ) -> ArrowStream:
+        """Start a query without a FORMAT, and return its result as a lazy Arrow stream.
+
+        The stream can be read once, and dropping it stops the query. With `exact`, strings are
+        binary, and JSON keeps the type of each path.
+        """
+        with self._native_reply(sql, params, settings) as (chunks, describe):
+            return ArrowStream(chunks, describe, exact)
+
+    def query_df(
+        self,
+        sql: str,
+        *,
+        exact: bool = False,
+        params: Params | None = None,
+        settings: Settings | None = None,
+    ) -> Any:
+        """Run a query without a FORMAT, and return its result as a pandas frame.
+
+        A column of neither numbers nor times holds what `query_rows` gives, with the same `exact`.
+        """
+        from . import _frames
+
+        with self._native_reply(sql, params, settings) as (chunks, describe):
+            return _frames.read(FrameReader(chunks, describe, exact))
+
     def ping(self) -> bool:
         """Whether ClickHouse answers and accepts the log-in. It makes one attempt."""
         try:
@@ -258,11 +250,10 @@ class Client(ArrowMethods[InsertResult]):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def __repr__(self) -> str:
-        return f"<tightwire.clickhouse.Client {self._endpoint.address}>"
-
-    def __reduce__(self) -> tuple[Callable[..., Self], tuple[Any, ...]]:
-        return functools.partial(type(self), **self._arguments), ()
+    def _set_up_transport(
+        self, tls: ssl.SSLContext | None, timeout: float | None, on_retry: OnRetry | None
+    ) -> None:
+        self._transport = Transport(Pool(self._endpoint, tls), timeout, on_retry)
 
     def _describe(
         self, table: str, columns: Sequence[str] | None, settings: Settings | None
@@ -275,13 +266,34 @@ class Client(ArrowMethods[InsertResult]):
             timezone = self.query(SERVER_ZONE_QUERY, settings=settings).decode().strip()
         return described, timezone or "UTC"
 
-    def _call(
+    def _insert_columns(
         self,
-        kind: Literal["insert", "query", "stream", "ping"],
-        sql: str,
-        settings: Settings | None = None,
-        params: Params | None = None,
-        dedup_token: str | None = None,
-    ) -> Call:
-        pairs, values = _options.setting_pairs(settings), _options.items("params", params)
-        return Call(self._endpoint, kind, sql, pairs, values, dedup_token, os.urandom(16))
+        table: str,
+        columns: _arrow.Columns,
+        dedup_token: str | None,
+        settings: Settings | None,
+    ) -> InsertResult:
+        with _arrow.looking_up(columns.names):
+            described, timezone = self._describe(table, columns.names, settings)
+        return self.insert(
+            described.insert_statement,
+            columns.blocks(ColumnEncoder(described, timezone)),
+            dedup_token=dedup_token,
+            settings=_rows.for_insert(settings),
+        )
+
+    @contextlib.contextmanager
+    def _native_reply(
+        self, sql: str, params: Params | None, settings: Settings | None
+    ) -> Iterator[tuple[Iterator[bytes], Callable[[], Table | None]]]:
+        """The chunks of a Native reply, and a way to learn its columns if it has no rows."""
+
+        def query(sql: str) -> bytes:
+            return b"".join(self.stream(sql, params=params, settings=settings))
+
+        chunks = self.stream(sql, params=params, settings=_rows.for_read(settings))
+        try:
+            yield chunks, lambda: _arrow.describe_result(sql, query)
+        except BaseException:
+            chunks.close()
+            raise

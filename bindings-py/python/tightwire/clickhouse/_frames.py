@@ -5,17 +5,18 @@ Numbers and times cross as bytes. Other values cross as objects, under the rules
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy
 import pandas  # type: ignore[import-untyped]
 
 from .._native.arrow import ArrowInput, ColumnEncoder, FrameReader
+from ._arrow import Columns
 
 _BLOCK_BYTES = 4 << 20
 _FIRST_BLOCK_ROWS = 1024
+_OBJECTS_PER_STEP = 16384
 _MASKED_ARRAYS: dict[str, Any] = {
     "b": pandas.arrays.BooleanArray,
     "i": pandas.arrays.IntegerArray,
@@ -41,8 +42,8 @@ class _Numbers(NamedTuple):
     masks_nan: bool = False
 
 
-def columns_of(frame: Any) -> list[tuple[str, Any]]:
-    """The name and the array of each column, and of each level of the index that has a name."""
+def columns_of(frame: Any, block_bytes: int = _BLOCK_BYTES) -> Columns:
+    """Each column, and each level of the index that has a name."""
     if not isinstance(frame, pandas.DataFrame):
         found = f"{type(frame).__module__}.{type(frame).__name__}"
         raise TypeError(f"expected a pandas frame, found {found}: insert_arrow takes other kinds")
@@ -51,17 +52,19 @@ def columns_of(frame: Any) -> list[tuple[str, Any]]:
         for level, name in enumerate(frame.index.names)
         if name is not None and name not in frame.columns
     ]
-    return [(str(name), column.array) for name, column in [*levels, *frame.items()]]
+    columns = [*levels, *frame.items()]
+    names, arrays = [str(name) for name, _ in columns], [column.array for _, column in columns]
+    return Columns(names, lambda encoder: _encoded(encoder, arrays, block_bytes))
 
 
-def encoded(encoder: ColumnEncoder, arrays: Sequence[Any]) -> Iterator[bytes]:
-    """Yields Native blocks of a few MiB each."""
+def _encoded(encoder: ColumnEncoder, arrays: Sequence[Any], block_bytes: int) -> Iterator[bytes]:
+    """Yields Native blocks of about `block_bytes` each."""
     start, step, missing = 0, _FIRST_BLOCK_ROWS, (pandas.NA, pandas.NaT)
     while rows := min(step, len(arrays[0]) - start):
         columns = [_handed_over(array[start : start + rows]) for array in arrays]
         block = encoder.encode_frame(columns, rows, missing)
         yield block
-        start, step = start + rows, max(1, min(64 * rows, rows * _BLOCK_BYTES // len(block)))
+        start, step = start + rows, max(1, min(64 * rows, rows * block_bytes // len(block)))
 
 
 def _handed_over(array: Any) -> _Numbers | ArrowInput | list[Any]:
@@ -85,25 +88,65 @@ def _handed_over(array: Any) -> _Numbers | ArrowInput | list[Any]:
     return objects
 
 
-def read(reader: FrameReader) -> Any:
-    blocks = list(iter(reader.read, None))
-    columns = {
-        at: _joined([block[at] for block in blocks], *description)
-        for at, (_, *description) in enumerate(reader.columns)
-    }
+def read(reader: FrameReader, pause: Callable[[], object] = lambda: None) -> Any:
+    """The whole frame. It holds the GIL only briefly between two calls of `pause`."""
+    parts: list[list[Any]] = [[] for _ in reader.columns]
+    while (block := reader.read(pause)) is not None:
+        for column, part in zip(parts, block, strict=True):
+            column.append(part)
+    columns = {}
+    for at, (_, dtype, takes_null, zone) in enumerate(reader.columns):
+        if dtype in ("str", "object"):
+            columns[at] = _joined_objects(parts[at], dtype == "str", pause)
+        else:
+            columns[at] = _joined_numbers(parts[at], dtype, takes_null, zone)
+        while parts[at]:  # Freeing millions of strings takes time too.
+            parts[at].pop()
+            pause()
     frame = pandas.DataFrame(columns, copy=False)
     # A query may repeat a name, which a dict cannot.
     frame.columns = [name for name, *_ in reader.columns]
     return frame
 
 
-def _joined(parts: list[Any], dtype: Any, takes_null: Any, zone: Any) -> Any:
-    if dtype in ("str", "object"):
-        objects = numpy.fromiter(itertools.chain.from_iterable(parts), object)
-        return pandas.Series(objects, dtype=None if dtype == "str" else object, copy=False)
-    values = numpy.frombuffer(bytearray().join(data for data, _ in parts), dtype)
-    masks = (mask or bytes(len(data) // values.itemsize) for data, mask in parts)
-    mask = numpy.frombuffer(bytearray().join(masks), bool)
+def _joined_objects(parts: list[list[Any]], is_text: bool, pause: Callable[[], object]) -> Any:
+    def pieces() -> Iterator[Any]:
+        for part in parts:
+            for start in range(0, len(part), _OBJECTS_PER_STEP):
+                pause()
+                yield numpy.fromiter(part[start : start + _OBJECTS_PER_STEP], object)
+
+    if is_text and (text := _as_text(pieces())) is not None:
+        return text
+    objects, end = numpy.empty(sum(map(len, parts)), object), 0
+    for piece in pieces():
+        objects[end : end + len(piece)] = piece
+        end += len(piece)
+    return pandas.Series(objects, dtype=object, copy=False)
+
+
+def _as_text(pieces: Iterator[Any]) -> Any:
+    """A series in pandas's type for text, or None if pandas would not choose that for the whole."""
+    series, dtype = [], None
+    for piece in pieces:
+        series.append(inferred := pandas.Series(piece, copy=False))
+        if inferred.dtype != object:
+            dtype = inferred.dtype
+        elif not inferred.isna().all():  # It has bytes, or this version has no such type.
+            return None
+    if dtype is None:
+        return None
+    return pandas.concat([piece.astype(dtype) for piece in series], ignore_index=True)
+
+
+def _joined_numbers(parts: list[Any], dtype: str, takes_null: bool, zone: str | None) -> Any:
+    def joined(buffers: list[bytes], dtype: Any) -> Any:
+        # NumPy copies without the GIL, which `bytearray.join` does not.
+        arrays = [numpy.frombuffer(buffer, "u1") for buffer in [b"", *buffers]]
+        return numpy.concatenate(arrays).view(dtype)
+
+    values = joined([data for data, _ in parts], dtype)
+    mask = joined([mask or bytes(len(data) // values.itemsize) for data, mask in parts], bool)
     if values.dtype.kind in _MASKED_ARRAYS:
         return _MASKED_ARRAYS[values.dtype.kind](values, mask) if takes_null else values
     values[mask] = "NaT"

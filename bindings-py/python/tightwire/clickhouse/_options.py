@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
-from .._errors import error_for
+from .._errors import Error, error_for
 
 Settings: TypeAlias = Mapping[str, str | int | float | bool | Sequence[str]]
 Params: TypeAlias = Mapping[str, object]
+OnRetry: TypeAlias = Callable[[Error, float], object]
 
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _MAX_MILLISECONDS = 2**32 - 1

@@ -6,33 +6,18 @@ import http.client
 import io
 import math
 import os
-import socket
 import ssl
 import time
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from .._errors import error_for
 from .._native.http import Endpoint, idle_limit_ms
-
-FilePath: TypeAlias = str | os.PathLike[str]
+from ._network import PROGRESS_HEADER, SOCKET_OPTIONS
 
 _KEPT_CONNECTIONS = 16
-# Load balancers commonly drop a connection after a minute of silence, even while a query runs.
-_TCP_KEEP_ALIVE_SECONDS = 30
-# macOS calls the first of these TCP_KEEPALIVE.
-_TCP_TIMERS = ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL")
-_SOCKET_OPTIONS = [
-    (socket.IPPROTO_TCP, socket.TCP_NODELAY, 1),
-    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
-    *(
-        (socket.IPPROTO_TCP, getattr(socket, name), _TCP_KEEP_ALIVE_SECONDS)
-        for name in _TCP_TIMERS
-        if hasattr(socket, name)
-    ),
-]
 
 
 class Pool:
@@ -64,7 +49,7 @@ class Pool:
         """The old connections close once no thread uses them."""
         options: dict[str, Any] = {
             "maxsize": _KEPT_CONNECTIONS,
-            "socket_options": _SOCKET_OPTIONS,
+            "socket_options": SOCKET_OPTIONS,
             "ssl_context": self._tls,
         }
         manager: urllib3.PoolManager
@@ -79,34 +64,6 @@ class Pool:
         self._process = os.getpid()
 
 
-def tls_context(
-    ca_file: FilePath | None, cert_file: FilePath | None, key_file: FilePath | None
-) -> ssl.SSLContext | None:
-    """None stands for urllib3's default, which trusts the system's certificates."""
-    if key_file is not None and cert_file is None:
-        raise error_for("INVALID_ARGUMENT", "key_file needs a cert_file")
-    if ca_file is None and cert_file is None:
-        return None
-    context = urllib3.util.create_urllib3_context()
-    try:
-        if ca_file is None:
-            context.load_default_certs()
-        else:
-            context.load_verify_locations(ca_file)
-    except OSError as error:
-        message = f"ca_file must be the path of certificates in PEM form: {error}"
-        raise error_for("INVALID_ARGUMENT", message) from error
-    if cert_file is not None:
-        try:
-            # With no password at all, OpenSSL would ask for one on the terminal.
-            context.load_cert_chain(cert_file, key_file, password="")
-        except OSError as error:
-            message = "cert_file and key_file must be the paths of a certificate and its"
-            message += f" unencrypted key, in PEM form: {error}"
-            raise error_for("INVALID_ARGUMENT", message) from error
-    return context
-
-
 class _WithoutProgress:
     """The lines of a reply's head, less its progress headers: http.client takes 100 at most."""
 
@@ -114,7 +71,7 @@ class _WithoutProgress:
         self._file = file
 
     def readline(self, limit: int = -1) -> bytes:
-        while (line := self._file.readline(limit)).lower().startswith(b"x-clickhouse-progress:"):
+        while (line := self._file.readline(limit)).lower().startswith(PROGRESS_HEADER):
             pass
         return line
 

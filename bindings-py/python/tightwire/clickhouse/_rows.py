@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import gc
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from .._native.rows import (
@@ -28,7 +28,8 @@ def encode_rows(structure: str, rows: Iterable[object], *, timezone: str = "UTC"
     in `timezone`.
     """
     encoder = RowEncoder(Table.from_structure(structure), timezone)
-    return b"".join(_encoded(encoder, iterate(rows), has_more=True))
+    remaining = iterate(rows)
+    return b"".join(_encoded(encoder, lambda: encoder.fill(remaining), has_more=True))
 
 
 def decode_rows(data: Buffer, *, tuples: bool = False, exact: bool = False) -> list[Any]:
@@ -38,7 +39,7 @@ def decode_rows(data: Buffer, *, tuples: bool = False, exact: bool = False) -> l
     """
     decoder = RowDecoder(tuples, exact)
     decoder.feed(data)
-    return all_rows(_decoded(decoder, []))
+    return all_rows(decoded(decoder, []))
 
 
 def iterate(rows: Iterable[object]) -> Iterator[object]:
@@ -49,25 +50,28 @@ def iterate(rows: Iterable[object]) -> Iterator[object]:
 
 
 def start_insert(
-    encoder: RowEncoder, rows: Iterator[object], settings: Settings | None
+    encoder: RowEncoder, fill: Callable[[], bool], settings: Settings | None
 ) -> tuple[Iterator[bytes], dict[str, Any]]:
-    """The blocks of an insert, lazily, and its settings, which depend on the first block's rows."""
-    has_more = encoder.fill(rows)
+    """The blocks of an insert, lazily, and its settings, which depend on the first block's rows.
+
+    `fill` adds a block's worth of rows to the encoder, and says whether more may follow.
+    """
+    has_more = fill()
     settings = for_insert(settings)
     if encoder.use_null_as_default_if_irregular():
         settings.update([NULL_AS_DEFAULT])
-    return _encoded(encoder, rows, has_more), settings
+    return _encoded(encoder, fill, has_more), settings
 
 
-def _encoded(encoder: RowEncoder, rows: Iterator[object], has_more: bool) -> Iterator[bytes]:
+def _encoded(encoder: RowEncoder, fill: Callable[[], bool], has_more: bool) -> Iterator[bytes]:
     """Yields what the encoder holds, and then the other rows in Native blocks of a few MiB."""
     yield encoder.take()
     while has_more:
-        has_more = encoder.fill(rows)
+        has_more = fill()
         yield encoder.take()
 
 
-def _decoded(decoder: RowDecoder, chunks: Iterable[Buffer]) -> Iterator[list[Any]]:
+def decoded(decoder: RowDecoder, chunks: Iterable[Buffer]) -> Iterator[list[Any]]:
     """Yields the rows of a whole Native stream, in lists of a few thousand."""
     for chunk in chunks:
         decoder.feed(chunk)
@@ -93,7 +97,7 @@ def reply_parts(
 ) -> Generator[list[Any], None, None]:
     """Yields the rows of a reply in lists. Closing it closes `chunks`."""
     with contextlib.closing(chunks):
-        yield from _decoded(RowDecoder(tuples, exact), chunks)
+        yield from decoded(RowDecoder(tuples, exact), chunks)
 
 
 def all_rows(parts: Iterable[list[Any]]) -> list[Any]:

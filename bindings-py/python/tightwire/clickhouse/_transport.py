@@ -4,27 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
-import ssl
 import time
 import zlib
-from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import Literal, TypeAlias
+from collections.abc import Generator, Iterable, Iterator
 
 import urllib3
 
 from .._errors import Error
-from .._native import VERSION
 from .._native.http import Call, Done, Request, Retry
 from ._body import Body
+from ._network import READ_SIZE, Inflater, content_encodings, headers_of, how_far, timeout_of
+from ._options import OnRetry
 from ._pool import Pool
 
-OnRetry: TypeAlias = Callable[[Error, float], object]
-
-_READ_SIZE = 1 << 20
 _NETWORK_ERRORS = (urllib3.exceptions.HTTPError, OSError, zlib.error)
-_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
-_REFUSED_CERTIFICATE = re.compile("ALERT_(CERTIFICATE_|BAD_CERTIFICATE|UNKNOWN_CA)")
 
 
 class Transport:
@@ -91,7 +84,7 @@ class Transport:
         exchange = _Exchange(self._pool, self._timeout)
         # While Python exits, urllib3 can still send, but not import what it reads a reply with.
         with contextlib.closing(exchange), contextlib.suppress(ImportError, *_NETWORK_ERRORS):
-            exchange.send(request, None).read(_READ_SIZE)
+            exchange.send(request, None).read(READ_SIZE)
 
 
 class _Exchange:
@@ -119,7 +112,8 @@ class _Exchange:
                 call.receive_end()
         except _NETWORK_ERRORS as error:
             root = _root_cause(error)
-            call.receive_failure(self._how_far(root), str(root) or type(root).__name__)
+            how = how_far(root, self._has_begun_body)
+            call.receive_failure(how, str(root) or type(root).__name__)
             return error
         return None
 
@@ -130,10 +124,7 @@ class _Exchange:
         else:
             assert blocks is not None
             pieces, length = blocks, blocks.wire_bytes
-        headers = urllib3.HTTPHeaderDict({"User-Agent": f"tightwire/{VERSION}"})
-        headers.update([*request.headers, ("Content-Length", str(length))])
-        limits = (self._timeout, request.timeout_ms and request.timeout_ms / 1000)
-        timeout = min(filter(None, limits), default=None)
+        headers, timeout = headers_of(request, length), timeout_of(request, self._timeout)
         self._reply = self._pool.post(
             request.url, body=self._watched(pieces), headers=headers, timeout=timeout
         )
@@ -150,25 +141,16 @@ class _Exchange:
         self._has_begun_body = True
         yield from pieces
 
-    def _how_far(self, error: BaseException) -> Literal["unsent", "untrusted", "lost"]:
-        if isinstance(error, ssl.SSLCertVerificationError):
-            return "untrusted"
-        # Under TLS 1.3 the server refuses our certificate only after we have begun to send.
-        if isinstance(error, ssl.SSLError) and _REFUSED_CERTIFICATE.search(str(error)):
-            return "untrusted"
-        return "lost" if self._has_begun_body else "unsent"
-
 
 def _chunks_of(reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
     """The reply's content. Each way in which it can stop short raises an error."""
-    encodings = re.findall(r"[^,\s]+", reply.headers.get("Content-Encoding", "").lower())
+    encodings = content_encodings(reply.headers.get("Content-Encoding", ""))
     if missing := {"br", "zstd"}.intersection(encodings).difference(reply.CONTENT_DECODERS):
         raise urllib3.exceptions.DecodeError(f"urllib3 has no decoder for {min(missing)} here")
     # http.client takes headers that were cut off for a whole reply without content.
     is_framed = reply.version < 11 or reply.chunked or reply.length_remaining is not None
-    # urllib3 does not notice that gzip stops short.
-    is_gzip = encodings in (["gzip"], ["x-gzip"], ["deflate"])
-    chunks = iter(lambda: reply.read1(_READ_SIZE, decode_content=not is_gzip), b"")
+    is_gzip = encodings in Inflater.ENCODINGS
+    chunks = iter(lambda: reply.read1(READ_SIZE, decode_content=not is_gzip), b"")
     for chunk in _inflated(chunks) if is_gzip else chunks:
         is_framed = True
         yield chunk
@@ -177,15 +159,12 @@ def _chunks_of(reply: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
 
 
 def _inflated(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    member = None
+    inflater = Inflater()
     for chunk in chunks:
-        while chunk:
-            if member is None or member.eof:
-                member = zlib.decompressobj(_GZIP_OR_ZLIB)
-            yield member.decompress(chunk, _READ_SIZE)
-            chunk = member.unused_data or member.unconsumed_tail
-    if member and not member.eof:
-        raise urllib3.exceptions.DecodeError("its Content-Encoding stops short")
+        yield inflater.inflate(chunk)
+        while not inflater.needs_input:
+            yield inflater.inflate()
+    inflater.finish()
 
 
 def _root_cause(error: BaseException) -> BaseException:

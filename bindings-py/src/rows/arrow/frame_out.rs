@@ -12,8 +12,10 @@ use tightwire_arrow::rows::Reader;
 use super::reply::Reply;
 use crate::error::Result;
 use crate::rows::classes::Classes;
-use crate::rows::read::{Readers, list};
+use crate::rows::read::{Reader as ValueReader, Readers, list};
 use crate::shared::Shared;
+
+const ROWS_PER_PAUSE: usize = 512;
 
 #[pyclass(frozen, module = "tightwire._native.arrow")]
 pub struct FrameReader {
@@ -55,11 +57,14 @@ impl FrameReader {
 
     /// The next block, or None after the last. A column is a list of objects, or else the bytes of
     /// its values and of its mask. The mask is empty if nothing is missing.
-    fn read<'py>(&self, py: Python<'py>) -> Result<Option<Vec<Bound<'py, PyAny>>>> {
+    ///
+    /// Making objects holds the GIL, so `pause` is called every few hundred rows.
+    fn read<'py>(&self, pause: &Bound<'py, PyAny>) -> Result<Option<Vec<Bound<'py, PyAny>>>> {
+        let py = pause.py();
         let block = self.reply.with(py, |reply| reply.next_block(py))?;
         let Some(Block { fields, columns, .. }) = block else { return Ok(None) };
         let columns =
-            fields.iter().zip(columns).map(|(field, column)| self.column(py, field, column));
+            fields.iter().zip(columns).map(|(field, column)| self.column(field, column, pause));
         columns.collect::<Result<_>>().map(Some)
     }
 }
@@ -67,14 +72,23 @@ impl FrameReader {
 impl FrameReader {
     fn column<'py>(
         &self,
-        py: Python<'py>,
         field: &Field,
         column: Column,
+        pause: &Bound<'py, PyAny>,
     ) -> Result<Bound<'py, PyAny>> {
+        let py = pause.py();
         if numpy_type(&self.reader.data_type(&field.ty)).is_none() {
             let readers = Readers { py, classes: Classes::get(py)?, exact: self.reader.exact };
-            return Ok(list(py, 0..column.len(), &readers.of(&field.ty, &column)?)?);
+            let read = readers.of(&field.ty, &column)?;
+            let read_with_pauses: ValueReader = Box::new(|row| {
+                if row % ROWS_PER_PAUSE == 0 {
+                    pause.call0()?;
+                }
+                read(row)
+            });
+            return Ok(list(py, 0..column.len(), &read_with_pauses)?);
         }
+        pause.call0()?;
         let array = self.reader.read(field, column)?;
         let mask = array.nulls().map(|nulls| flags(&!nulls.inner())).unwrap_or_default();
         Ok((values(py, &array), PyBytes::new(py, &mask)).into_bound_py_any(py)?)

@@ -4,6 +4,7 @@ mod encoder;
 mod frame_in;
 mod frame_out;
 mod input;
+mod loaded;
 mod reply;
 mod stream;
 
@@ -13,6 +14,7 @@ use pyo3::prelude::*;
 pub mod arrow {
     #[pymodule_export]
     use super::{
-        encoder::ColumnEncoder, frame_out::FrameReader, input::ArrowInput, stream::ArrowStream,
+        encoder::ColumnEncoder, frame_out::FrameReader, input::ArrowInput, loaded::ArrowLoader,
+        stream::ArrowStream,
     };
 }

@@ -3,6 +3,7 @@
 use std::ffi::c_int;
 use std::sync::{Arc, OnceLock};
 
+use arrow_schema::Schema;
 use arrow_schema::ffi::FFI_ArrowSchema;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyIterator};
@@ -24,6 +25,14 @@ pub struct ArrowStream {
     raised: Arc<OnceLock<PyErr>>,
 }
 
+impl ArrowStream {
+    pub(super) fn with_batches(schema: Schema, batches: impl Batches) -> Result<Self> {
+        let schema = FFI_ArrowSchema::try_from(schema).map_err(Error::invalid_argument)?;
+        let stream = OnePassStream::new(schema, batches, "query_arrow");
+        Ok(Self { stream, raised: Arc::default() })
+    }
+}
+
 #[pymethods]
 impl ArrowStream {
     #[new]
@@ -34,10 +43,9 @@ impl ArrowStream {
     ) -> Result<Self> {
         let (reply, reader, raised) =
             (Reply::new(chunks, describe)?, Reader { exact }, Arc::default());
-        let schema = FFI_ArrowSchema::try_from(reader.schema(&reply.fields))
-            .map_err(Error::invalid_argument)?;
+        let schema = reader.schema(&reply.fields);
         let batches = ReplyBatches { reply, reader, raised: Arc::clone(&raised) };
-        Ok(Self { stream: OnePassStream::new(schema, batches, "query_arrow"), raised })
+        Ok(Self { raised, ..Self::with_batches(schema, batches)? })
     }
 
     /// The protocol lets a producer ignore `requested_schema`, and leave casts to the consumer.
@@ -89,11 +97,12 @@ impl Batches for ReplyBatches {
     fn next(&mut self) -> std::result::Result<Option<OutputBatch>, Failure> {
         let exiting = || Err(Error::invalid_argument("Python is shutting down").into());
         let block = Python::try_attach(|py| self.next_block(py)).unwrap_or_else(exiting)?;
-        let Some(Block { fields, columns, rows }) = block else { return Ok(None) };
-        let arrays =
-            fields.iter().zip(columns).map(|(field, column)| self.reader.read(field, column));
-        Ok(Some(
-            OutputBatch::new(rows).with_columns(&arrays.collect::<tightwire::Result<Vec<_>>>()?),
-        ))
+        Ok(block.map(|block| to_batch(&self.reader, block)).transpose()?)
     }
+}
+
+pub(super) fn to_batch(reader: &Reader, block: Block) -> tightwire::Result<OutputBatch> {
+    let Block { fields, columns, rows } = block;
+    let arrays = fields.iter().zip(columns).map(|(field, column)| reader.read(field, column));
+    Ok(OutputBatch::new(rows).with_columns(&arrays.collect::<tightwire::Result<Vec<_>>>()?))
 }
