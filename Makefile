@@ -37,7 +37,7 @@ test-python: judges python node cli
 
 # TIGHTWIRE_CLICKHOUSE_URL points this at another server, and leaves out the suite for version 18.
 test-clickhouse: clickhouse-judges python node cli
-	$(PYTHON) -m pytest $(addprefix tests/interop/,test_clickhouse_server.py test_client*.py test_javascript.py) \
+	$(PYTHON) -m pytest $(addprefix tests/interop/,test_clickhouse_server.py test_client*.py test_inserter.py test_javascript.py) \
 		$(if $(TIGHTWIRE_CLICKHOUSE_URL),,tests/interop/test_clickhouse_18.py)
 
 lint: .venv/test-tools $(LINTERS) node

@@ -79,6 +79,18 @@ def test_on_flush_may_add_but_not_wait(server):
     assert bodies(server) == [b"a\n", b"b\nc\nd\n"]
 
 
+def test_a_failure_keeps_its_marks_when_it_stops_a_second_inserter(server):
+    with mock_http.refusing() as url:
+        inner = lines(url)
+        inner.add("a", mark="inner")
+        outer = lines(server.url, on_flush=lambda *_: inner.flush())
+        outer.add("b", mark="outer")
+        for inserter, unsent in [(outer, []), (inner, ["inner"])]:
+            with pytest.raises(Error) as raised:
+                inserter.close()
+            assert (raised.value.code, raised.value.marks_unsent) == ("CONNECTION_FAILED", unsent)
+
+
 def test_an_async_on_flush_is_refused(server):
     async def commit(result, marks):
         pass

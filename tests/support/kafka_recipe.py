@@ -9,7 +9,12 @@ import time
 import uuid
 from collections.abc import Callable
 
-from confluent_kafka import ConsumerGroupState, ConsumerGroupTopicPartitions, Producer
+from confluent_kafka import (
+    ConsumerGroupState,
+    ConsumerGroupTopicPartitions,
+    KafkaException,
+    Producer,
+)
 
 from . import clickhouse_server, fault_proxy
 from .examples import RUNNERS, examples, link_packages
@@ -40,13 +45,14 @@ def pipeline(recipe, broker, server, folder):
     """Yields a `Pipeline` with a topic, a table and a group of its own."""
     with (
         fault_proxy.running(server.url, inserts_only=True) as proxy,
+        Producer({"bootstrap.servers": broker.address, "enable.idempotence": True}) as producer,
         contextlib.ExitStack() as consumers,
     ):
-        yield Pipeline(recipe, broker, server, folder, proxy, consumers)
+        yield Pipeline(recipe, broker, server, folder, proxy, producer, consumers)
 
 
 class Pipeline:
-    def __init__(self, recipe, broker, server, folder, proxy, consumers):
+    def __init__(self, recipe, broker, server, folder, proxy, producer, consumers):
         self.name = f"t_{uuid.uuid4().hex}"
         self.proxy = proxy
         self.log = folder / "consumers.log"
@@ -55,10 +61,11 @@ class Pipeline:
         self._recipe, self._broker, self._server = recipe, broker, server
         self._folder, self._consumers = folder, consumers
         self._group = f"{self.name}-loader"
-        self._producer = Producer({"bootstrap.servers": broker.address, "enable.idempotence": True})
+        self._producer = producer
         self.log.touch()
         broker.create_topic(self.name, PARTITIONS)
         self.query(*examples(PAGE, "sql"))
+        self.wait_until(self._has_coordinator)
 
     def query(self, sql):
         return clickhouse_server.query(self._server.url, sql.replace("visits", self.name))
@@ -130,6 +137,13 @@ class Pipeline:
     def stop(self, consumer):
         consumer.terminate()
         assert consumer.wait(TIMEOUT) == 0, self.log.read_text()
+
+    def _has_coordinator(self):
+        """A new broker refuses questions about groups until it has loaded their topic."""
+        try:
+            return self.committed() == set()
+        except KafkaException:
+            return False
 
     def _produce(self, partition, number, value):
         self.ids[partition].append(number)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import os
 import time
@@ -244,6 +245,10 @@ class Batches:
     def fail(self, error: BaseException) -> None:
         """Stops for good, and keeps `error` for the user's next call."""
         in_flight, self._in_flight = self._in_flight, None
+        if isinstance(error, Error) and error.marks_unsent is not None:
+            # It is the failure of another inserter, which `on_flush` called. That keeps its marks.
+            other, error = error, copy.copy(error)
+            error.__cause__ = other
         code: str | None = error.code if isinstance(error, Error) else ""
         if in_flight and in_flight.unread_chunks:  # An insert reads all before it sends any.
             code = None
