@@ -100,7 +100,7 @@ impl Codec {
     /// More than any writer makes of `raw_len` bytes, however badly they suit the codec.
     pub fn max_payload_len(self, raw_len: u64) -> u64 {
         let grown = match self {
-            Self::None | Self::Lz4 | Self::Zstd => raw_len.saturating_add(raw_len / 64),
+            _ if self.is_general() => raw_len.saturating_add(raw_len / 64),
             // This leaves room for two members at their worst, and for the headers of all.
             Self::Multiple => raw_len.saturating_mul(6).saturating_add(4096),
             // The worst is DoubleDelta, which may spend 37 bits on a value of 16.
@@ -123,11 +123,13 @@ pub(super) fn split_chain(payload: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 /// Shows a block's method as a `CODEC(...)` clause has it: `LZ4`, or `Delta, ZSTD` for a chain.
+#[cfg(feature = "inspect")]
 pub(crate) struct MethodName<'a> {
     pub method: u8,
     pub payload: &'a [u8],
 }
 
+#[cfg(feature = "inspect")]
 impl fmt::Display for MethodName<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let members = match split_chain(self.payload) {

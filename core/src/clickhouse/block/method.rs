@@ -22,10 +22,6 @@ pub enum Method {
 impl Method {
     const ALL: [Self; 3] = [Self::Lz4, Self::Zstd, Self::None];
 
-    pub(crate) fn from_byte(byte: u8) -> Result<Self, ()> {
-        Self::ALL.into_iter().find(|&method| method as u8 == byte).ok_or(())
-    }
-
     fn name(self) -> &'static str {
         match self {
             Self::None => "NONE",

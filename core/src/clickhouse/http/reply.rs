@@ -14,8 +14,9 @@ use super::failure::Failure;
 use super::head::Head;
 use super::holdback::{MAX_MESSAGE_LEN, certain_rows};
 use super::statement::Kind;
+use crate::clickhouse::block::codec::Codec;
 use crate::clickhouse::block::layout::{COMPRESSED_SIZE_AT, HEADER_LEN, Header, METHOD_AT};
-use crate::clickhouse::{DecompressOptions, Decompressor, Method};
+use crate::clickhouse::{DecompressOptions, Decompressor};
 use crate::{DEFAULT_MAX_OUTPUT, Error, ErrorCode, Result, buffer};
 
 const PAGE_OPENINGS: [&[u8]; 2] = [b"<!doctype html", b"<html"];
@@ -207,7 +208,8 @@ impl ReplyDecoder {
     fn is_plain_instead_of_blocks(&self, fault: &Error) -> bool {
         let body = self.undecoded();
         // A body that is shorter than a block's header fails as truncated, whatever it holds.
-        let has_method = body.get(METHOD_AT).is_some_and(|&byte| Method::from_byte(byte).is_ok());
+        let codec = body.get(METHOD_AT).and_then(|&byte| Codec::from_byte(byte));
+        let has_method = codec.is_some_and(Codec::is_general);
         let is_short_text = body.len() < HEADER_LEN && !has_method && self.is_complete();
         fault.offset() == Some(0) && (self.may_be_text(fault) || is_short_text)
     }
