@@ -12,6 +12,7 @@ mod lag;
 mod lag_deltas;
 mod mysql;
 mod own_buffer;
+mod row_format;
 mod rows;
 mod tiering;
 mod tiering_feed;
