@@ -11,8 +11,12 @@ import { ConnectionPool } from "./connections.js";
 import { nodeFetch } from "./node-fetch.js";
 import { openSpool } from "./spool.js";
 
+export { Inserter } from "../../../js/src/clickhouse/client.js";
 export type {
+  FlushResult,
   InsertData,
+  InserterFailure,
+  InserterOptions,
   InsertOptions,
   InsertResult,
   Param,

@@ -1,20 +1,14 @@
 // The ClickHouse client.
 
-import {
-  type Bytes,
-  checkOptionNames,
-  copyBytes,
-  invalid,
-  toOptions,
-  wrongType,
-} from "../arguments.js";
+import { type Bytes, checkOptionNames, copyBytes, toOptions } from "../arguments.js";
 import { State } from "../backend.js";
 import { TightwireError } from "../error.js";
 import type { Arguments } from "../operations/plain.js";
-import { compressBody } from "./client/body.js";
+import { type BodyOptions, BodyWriter } from "./client/body.js";
 import { Call } from "./client/call.js";
+import { callable, forCore, positive } from "./client/options.js";
 import { flattenHeaders, flattenSettings } from "./client/pairs.js";
-import { discard } from "./client/source.js";
+import { discard, readInBatches } from "./client/source.js";
 import { Transport } from "./client/transport.js";
 import type {
   Body,
@@ -31,14 +25,22 @@ import type {
   Settings,
 } from "./client/types.js";
 import { Compressor } from "./coders.js";
-import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_BLOCK_SIZE } from "./options.js";
+import { Inserter } from "./inserter/inserter.js";
+import { Intake } from "./inserter/intake.js";
+import { planInserter } from "./inserter/plan.js";
+import type { FlushResult, InserterFailure, InserterOptions } from "./inserter/types.js";
+import { COMPRESS_OPTIONS } from "./options.js";
 import { type InsertRowsOptions, type QueryRowsOptions, RowCalls } from "./rows/calls.js";
 import { Tables } from "./rows/tables.js";
 import type { InputRows, RowFor } from "./rows/values.js";
 
+export { Inserter };
 export type {
   ClientOptions,
+  FlushResult,
   InsertData,
+  InserterFailure,
+  InserterOptions,
   InsertOptions,
   InsertResult,
   Param,
@@ -55,25 +57,21 @@ const OTHER_OPTIONS = [
   ...COMPRESS_OPTIONS,
 ];
 
-/** The most milliseconds that the core can count. */
-const LONGEST_TIME = 2 ** 32 - 1;
-
 /** Talks to ClickHouse over HTTP, in the server's own compressed blocks. */
 export class Client {
   /** The server's address, without credentials. */
   readonly url: string;
   readonly #transport: Transport;
-  readonly #compression: CompressOptions;
-  readonly #maxBody: number;
+  readonly #bodyOptions: BodyOptions;
   readonly #tables: Tables;
   readonly #rows: RowCalls;
 
   /** `host` is for the package's own use: Node's client passes its connections in it. */
   constructor(options: ClientOptions, host?: Host) {
     checkOptionNames(options, [...OTHER_OPTIONS, ...CORE_OPTIONS]);
-    this.#compression = pick(options, COMPRESS_OPTIONS);
-    new Compressor(this.#compression).free(); // A bad option should fail here, not in an insert.
-    this.#maxBody = positive("maxBody", options.maxBody ?? 1 << 30);
+    const compression = pick(options, COMPRESS_OPTIONS);
+    new Compressor(compression).free(); // A bad option should fail here, not in an insert.
+    const maxBody = positive("maxBody", options.maxBody ?? 1 << 30);
     const timeout = positive("timeout", options.timeout ?? 300_000);
     const { retryFor = 0 } = options;
     const addresses = { url: asText(options.url), proxy: asText(host?.proxy) };
@@ -92,6 +90,7 @@ export class Client {
     const namesQueryId =
       options.settings?.query_id !== undefined || /[?&]query_id=/.test(String(options.url));
     this.#transport = new Transport(endpoint, connections, timeout, onRetry, namesQueryId);
+    this.#bodyOptions = { compression, maxBody, openSpool: connections.openSpool };
     this.#tables = new Tables(this.#transport);
     this.#rows = new RowCalls(this, this.#tables, options.maxOutput);
   }
@@ -106,6 +105,19 @@ export class Client {
     options: InsertRowsOptions = {},
   ): Promise<InsertResult> {
     return this.#rows.insert(table, rows, options);
+  }
+
+  /**
+   * Makes an inserter, which takes rows for `table` one at a time and inserts them in batches.
+   * Nothing is sent before its first row.
+   */
+  inserter<Mark = unknown>(table: string, options: InserterOptions<Mark> = {}): Inserter<Mark> {
+    const plan = planInserter(table, options as InserterOptions, {
+      transport: this.#transport,
+      tables: this.#tables,
+      bodyOptions: this.#bodyOptions,
+    });
+    return new Inserter(new Intake(plan));
   }
 
   /** Runs a query that names no format, and returns its rows as objects, or as arrays. */
@@ -136,24 +148,18 @@ export class Client {
   ): Promise<InsertResult> {
     checkOptionNames(options, [...QUERY_OPTIONS, "dedupToken"]);
     const call = new Call(this.#transport, "insert", query, options);
-    const compressing = compressBody(
-      data,
-      this.#compression,
-      this.#maxBody,
-      this.#transport.openSpool,
-      options.signal,
-    );
-    const { body, rawBytes } = await compressing.catch(async (error: unknown) => {
+    const body = new BodyWriter(this.#bodyOptions, options.signal);
+    try {
+      for await (const piece of readInBatches(data, body.slice, options.signal)) {
+        await body.write(piece);
+      }
+      await body.end();
+    } catch (error) {
       discard(data);
-      await call.close();
+      await Promise.all([call.close(), body.close()]);
       throw error;
-    });
-    const { attempts, writtenRows, queryId } = await call
-      .complete(body)
-      .finally(() => ("close" in body ? body.close() : undefined));
-    const blocks = Math.ceil(rawBytes / Number(this.#compression.blockSize ?? DEFAULT_BLOCK_SIZE));
-    const result = { rawBytes, wireBytes: body.length, blocks, attempts, writtenRows, queryId };
-    return Object.defineProperty(result, "queryId", { enumerable: false });
+    }
+    return await body.send(call).finally(() => body.close());
   }
 
   /** Runs any statement and returns its whole result, in the format that the statement names. */
@@ -212,20 +218,4 @@ function pick<Options extends object>(
 
 function asText(address: string | URL | undefined): string | undefined {
   return address instanceof URL ? address.href : address;
-}
-
-function forCore(milliseconds: number): number {
-  return Math.min(Math.ceil(milliseconds), LONGEST_TIME);
-}
-
-function positive(name: string, value: number): number {
-  if (typeof value !== "number") throw wrongType(name, "a number", value);
-  if (!(value > 0)) throw invalid(`${name} must be above 0, found ${value}`);
-  return value;
-}
-
-function callable<T>(name: string, value: T | null | undefined): T | undefined {
-  if (value === undefined || value === null) return undefined;
-  if (typeof value !== "function") throw wrongType(name, "a function", value);
-  return value;
 }

@@ -68,5 +68,5 @@ export interface HttpOperations {
   ): BatcherStep;
   "http.Batcher.stored"(args: { writtenRows: number | null; attempts: number }): null;
   "http.Batcher.reported"(): null;
-  "http.Batcher.fail"(args: { code: string }): "unsent" | "inDoubt" | "stored";
+  "http.Batcher.fail"(args: { code: string; isPosted: boolean }): "unsent" | "inDoubt" | "stored";
 }

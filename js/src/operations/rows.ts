@@ -148,6 +148,7 @@ export interface RowsOperations {
   "rows.Table.new"(args: Arguments): Handle;
   "rows.Table.describe"(): TableDescription;
   "rows.Table.badRow"(args: { row: number; key?: string; width?: number }): Failure | null;
+  "rows.Table.checkUnchanged"(args: { description: Uint8Array }): null;
   "rows.Table.write"(args: {
     rows: number;
     buffers: Buffers;

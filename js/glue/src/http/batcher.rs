@@ -57,7 +57,9 @@ pub fn stored<'a>(args: &'a Value<'a>) -> Result<Value<'a>> {
 
 pub fn fail<'a>(args: &'a Value<'a>) -> Result<Value<'a>> {
     state::with(args, |batcher: &mut Batcher| {
-        Ok(match batcher.fail(Cause::of(args.get("code")?)) {
+        let cause =
+            if args.get("isPosted")? { Cause::of(args.get("code")?) } else { Cause::NotSent };
+        Ok(match batcher.fail(cause) {
             Loss::Unsent => "unsent",
             Loss::InDoubt => "inDoubt",
             Loss::Stored => "stored",

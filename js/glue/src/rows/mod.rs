@@ -27,6 +27,9 @@ pub const OPERATIONS: Operations = &[
     ("Table.new", |args| Ok(state::keep(write::table(args)?))),
     ("Table.describe", |args| state::with(args, |table: &mut Table| Ok(write::describe(table)))),
     ("Table.badRow", |args| state::with(args, |table: &mut Table| write::bad_row(table, args))),
+    ("Table.checkUnchanged", |args| {
+        state::with(args, |table: &mut Table| table.check_unchanged(args.get("description")?))
+    }),
     ("Table.write", |args| state::with(args, |table: &mut Table| write::native(table, args))),
     ("format", format::describe),
     ("frame", format::frame),

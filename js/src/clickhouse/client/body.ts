@@ -2,54 +2,82 @@
 
 import { TightwireError } from "../../error.js";
 import { Compressor } from "../coders.js";
-import type { CompressOptions } from "../options.js";
+import { type CompressOptions, DEFAULT_BLOCK_SIZE } from "../options.js";
+import type { Call } from "./call.js";
 import { joinInSlices } from "./join.js";
-import { readInBatches } from "./source.js";
-import type { Body, Connections, InsertData, Spool } from "./types.js";
+import type { Body, Connections, InsertResult, Spool } from "./types.js";
 import { TimeSlice } from "./waiting.js";
 
 /** Where there are files, a larger body waits in one. */
 const MAX_IN_MEMORY = 32 << 20;
 
-/** The caller closes the body if it is a spool. */
-export async function compressBody(
-  data: InsertData,
-  options: CompressOptions,
-  maxBody: number,
-  openSpool: Connections["openSpool"],
-  signal?: AbortSignal,
-): Promise<{ body: Body; rawBytes: number }> {
-  const compressor = new Compressor(options);
-  const slice = new TimeSlice();
-  const parts: Uint8Array[] = [];
-  let spool: Spool | undefined;
-  let [rawBytes, wireBytes] = [0, 0];
-  const keep = async (output: AsyncIterable<Uint8Array>) => {
+export interface BodyOptions {
+  compression: CompressOptions;
+  maxBody: number;
+  openSpool: Connections["openSpool"];
+}
+
+/** Call `write` for each piece of the data, then `end`, then `send`, and in any case `close`. */
+export class BodyWriter {
+  readonly slice = new TimeSlice();
+  readonly #options: BodyOptions;
+  readonly #signal: AbortSignal | undefined;
+  readonly #compressor: Compressor;
+  readonly #parts: Uint8Array[] = [];
+  #spool: Spool | undefined;
+  #body: Body | undefined;
+  #rawBytes = 0;
+  #wireBytes = 0;
+
+  constructor(options: BodyOptions, signal?: AbortSignal) {
+    this.#options = options;
+    this.#signal = signal;
+    this.#compressor = new Compressor(options.compression);
+  }
+
+  write(data: Uint8Array): Promise<void> {
+    this.#rawBytes += data.length;
+    return this.#keep(this.#compressor.write(data));
+  }
+
+  async end(): Promise<void> {
+    await this.#keep(this.#compressor.end());
+    this.#compressor.free();
+    const parts = this.#parts.splice(0);
+    this.#body =
+      this.#spool ?? (await joinInSlices(this.#wireBytes, parts, this.slice, this.#signal));
+  }
+
+  async send(call: Call): Promise<InsertResult> {
+    const { attempts, writtenRows, queryId } = await call.complete(this.#body);
+    const [rawBytes, wireBytes] = [this.#rawBytes, this.#wireBytes];
+    const { blockSize } = this.#options.compression;
+    const blocks = Math.ceil(rawBytes / Number(blockSize ?? DEFAULT_BLOCK_SIZE));
+    const result = { rawBytes, wireBytes, blocks, attempts, writtenRows, queryId };
+    return Object.defineProperty(result, "queryId", { enumerable: false });
+  }
+
+  async close(): Promise<void> {
+    this.#compressor.free();
+    this.#body = undefined;
+    await this.#spool?.close();
+  }
+
+  async #keep(output: AsyncIterable<Uint8Array>): Promise<void> {
+    const { maxBody, openSpool } = this.#options;
     for await (const blocks of output) {
-      parts.push(blocks);
-      wireBytes += blocks.length;
+      this.#parts.push(blocks);
+      const wireBytes = (this.#wireBytes += blocks.length);
       if (wireBytes > maxBody) {
         const message = `the body has at least ${wireBytes} bytes, but maxBody is ${maxBody}`;
         throw new TightwireError("LIMIT_EXCEEDED", `${message}: split the insert`);
       }
-      if (wireBytes > MAX_IN_MEMORY && wireBytes - blocks.length <= MAX_IN_MEMORY)
-        spool = await openSpool?.();
-      if (spool) for (const part of parts.splice(0)) await spool.append(part);
-      await slice.renewIfOver();
-      signal?.throwIfAborted();
+      if (wireBytes > MAX_IN_MEMORY && wireBytes - blocks.length <= MAX_IN_MEMORY) {
+        this.#spool = await openSpool?.();
+      }
+      if (this.#spool) for (const part of this.#parts.splice(0)) await this.#spool.append(part);
+      await this.slice.renewIfOver();
+      this.#signal?.throwIfAborted();
     }
-  };
-  try {
-    for await (const batch of readInBatches(data, slice, signal)) {
-      rawBytes += batch.length;
-      await keep(compressor.write(batch));
-    }
-    await keep(compressor.end());
-  } catch (error) {
-    await spool?.close();
-    throw error;
-  } finally {
-    compressor.free();
   }
-  return { body: spool ?? (await joinInSlices(wireBytes, parts, slice, signal)), rawBytes };
 }

@@ -31,10 +31,6 @@ export class Transport {
     this.#timeout = timeout;
   }
 
-  get openSpool(): Connections["openSpool"] {
-    return this.#connections.openSpool;
-  }
-
   /** `blocks` is the body of a request that has none of its own. */
   exchange(request: HttpRequest, blocks: Body = NO_BLOCKS): Exchange {
     return new Exchange(this.#connections.fetch, this.#timeout, request, blocks);

@@ -1,7 +1,7 @@
 // Timers, and waits that a signal can end.
 
 /** A longer delay would make `setTimeout` fire at once. */
-const MAX_DELAY = 2 ** 31 - 1;
+export const MAX_DELAY = 2 ** 31 - 1;
 
 /** For how many milliseconds a call works before it lets the event loop run. */
 const TIME_SLICE = 4;

@@ -13,6 +13,8 @@ export interface Table {
   description: TableDescription;
   /** The zone of a naive time whose column names none. */
   serverZone: string;
+  /** Asks again, and throws if rows that were encoded for this table no longer mean the same. */
+  checkUnchanged(): Promise<void>;
 }
 
 export type Columns = readonly string[] | undefined;
@@ -31,13 +33,16 @@ export class Tables {
   constructor(private readonly transport: Transport) {}
 
   async describe(table: string, columns: Columns, options: QueryOptions): Promise<Table> {
-    const reply = await this.#query(call("rows.describeQuery", { table }), options);
+    const ask = () => this.#query(call("rows.describeQuery", { table }), options);
+    const reply = await ask();
     const state = new State("rows.Table", { table, description: reply.rows, columns });
     try {
       const description = state.call("describe");
       const serverZone =
         reply.zone || (description.usesServerZone ? await this.#askZone(options) : "UTC");
-      return { state, description, serverZone };
+      const checkUnchanged = async () =>
+        void state.call("checkUnchanged", { description: (await ask()).rows });
+      return { state, description, serverZone, checkUnchanged };
     } catch (error) {
       state.free();
       throw error;

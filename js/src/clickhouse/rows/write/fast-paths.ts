@@ -70,9 +70,32 @@ export function fastPathOf(type: FixedDetails, sink: ByteSink): FastPath {
         return value !== undefined;
       };
     }
+    case "uuid":
+      return (text, at) => typeof text === "string" && setUuid(sink.bytes, at, text);
     default:
       return () => false;
   }
+}
+
+/** For each stored byte of a UUID, where its two digits are in the text. Each half is reversed. */
+const UUID_DIGITS = [16, 14, 11, 9, 6, 4, 2, 0, 34, 32, 30, 28, 26, 24, 21, 19];
+const DASH = 0x2d;
+/** The value of each ASCII character as a hexadecimal digit, or -1. */
+const HEX_VALUES = Int8Array.from({ length: 128 }, (_, code) =>
+  "0123456789abcdef".indexOf(String.fromCharCode(code).toLowerCase()),
+);
+
+function setUuid(bytes: Uint8Array, at: number, text: string): boolean {
+  if (text.length !== 36) return false;
+  for (let dash = 8; dash < 24; dash += 5) if (text.charCodeAt(dash) !== DASH) return false;
+  for (let index = 0; index < 16; index++) {
+    const high = text.charCodeAt(UUID_DIGITS[index]!);
+    const low = text.charCodeAt(UUID_DIGITS[index]! + 1);
+    const byte = (high | low) < 128 ? (HEX_VALUES[high]! << 4) | HEX_VALUES[low]! : -1;
+    if (byte < 0) return false;
+    bytes[at + index] = byte;
+  }
+  return true;
 }
 
 /** Stores a safe integer in `width` bytes. */

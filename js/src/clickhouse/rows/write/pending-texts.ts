@@ -1,4 +1,4 @@
-// Texts such as UUIDs, ISO times, decimals and addresses, which the core parses. A call into Rust
+// Texts such as ISO times, decimals and addresses, which the core parses. A call into Rust
 // costs far more than parsing one, so they are gathered and converted together.
 
 import { call } from "../../../backend.js";

@@ -16,17 +16,15 @@ const MONTH_AND_DAY =
 const HOUR_AND_MINUTE = "(?:[01]\\d|2[0-3]):[0-5]\\d";
 const DAY = `${YEAR}-${MONTH_AND_DAY}`;
 const TIME = `${DAY}[T ]${HOUR_AND_MINUTE}:[0-5]\\d(?:\\.\\d{1,9})?`;
-const HEX = "[0-9a-fA-F]";
 const OCTET = "(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)";
 const DOTTED = `(?:${OCTET}\\.){3}${OCTET}`;
-const GROUP = `${HEX}{1,4}`;
+const GROUP = "[0-9a-fA-F]{1,4}";
 const GROUPS = `(?:${GROUP}(?::${GROUP})*)?`;
 const FEWER_THAN_8_COLONS = "(?!(?:[^:]*:){8})";
 
 const DATE = whole(DAY);
 const INSTANT = whole(`${TIME}(?:Z|[+-]${HOUR_AND_MINUTE})`);
 const NAIVE_TIME = whole(TIME);
-const UUID = whole(`${HEX}{8}-${HEX}{4}-${HEX}{4}-${HEX}{4}-${HEX}{12}`);
 const IPV4 = whole(DOTTED);
 const IPV6 = whole(
   `(?:::ffff:)?${DOTTED}|(?:${GROUP}:){7}${GROUP}|${FEWER_THAN_8_COLONS}${GROUPS}::${GROUPS}`,
@@ -47,8 +45,6 @@ export function certainlyFits(type: FixedDetails, zones: TimeZones): (text: stri
       };
     case "date":
       return (text) => DATE.test(text);
-    case "uuid":
-      return (text) => UUID.test(text);
     case "ipv4":
       return (text) => IPV4.test(text);
     case "ipv6":
