@@ -7,6 +7,8 @@ import pytest
 
 from support import clickhouse_server
 from support.examples import examples
+from support.javascript import each_backend
+from support.paths import ROOT
 from support.process import run
 
 PAGE = "docs/inserter.md"
@@ -34,3 +36,14 @@ def test_python(renamed):
         "500 rows stored, up to 2499",
     ]
     assert printed[1] == "SERVER_ERROR ['first'] []\n"
+
+
+@each_backend
+def test_javascript(renamed, backend):
+    (program,) = (it for it in examples(PAGE, "js") if "localhost:9092" not in it)
+    command = ["node", "--input-type=module", "-e", renamed(program)]
+    assert run(command, cwd=ROOT, env={"TIGHTWIRE_BACKEND": backend}).decode().splitlines() == [
+        "1000 rows stored, up to 999",
+        "1000 rows stored, up to 1999",
+        "500 rows stored, up to 2499",
+    ]

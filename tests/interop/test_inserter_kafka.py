@@ -24,7 +24,13 @@ def tune_python(program, max_age_ms, session_timeout_ms):
     return replaced(program, changes)
 
 
-RECIPES = [Recipe("python", tune_python)]
+def tune_node(program, max_age_ms, session_timeout_ms):
+    timing = f"maxWaitTimeInMs: 50, heartbeatInterval: 200, sessionTimeout: {session_timeout_ms}"
+    changes = {"maxAge: 1000": f"maxAge: {max_age_ms}", "maxWaitTimeInMs: 1000": timing}
+    return replaced(program, changes | {"{}), 500)": "{}), 100)"})
+
+
+RECIPES = [Recipe("python", tune_python), Recipe("js", tune_node)]
 
 
 @pytest.fixture(scope="module")
