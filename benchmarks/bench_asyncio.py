@@ -117,7 +117,7 @@ CALLS += " query stream query_rows stream_rows query_arrow query_df"
 async def line(name, url, table):
     async with (
         clickhouse.AsyncClient(url) as ours,
-        await clickhouse_connect.get_async_client(dsn=url) as theirs,
+        await clickhouse_connect.get_async_client(dsn=url, native_codec="rust") as theirs,
     ):
         calls = list(filter(None, await contenders(name, table, ours, theirs)))
         rounds = [[await measured(call) for call in calls] for _ in range(ROUNDS)]

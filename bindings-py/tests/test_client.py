@@ -129,7 +129,7 @@ def test_settings_of_a_call_win_over_the_clients(Client):
     [{"timeout": value} for value in (0, -1, float("nan"), float("inf"))]
     + [{"retries": -1}, {"method": "gzip"}, {"block_size": 0}, {"ca_file": __file__}]
     + [{"cert_file": __file__}, {"key_file": __file__}, {"retry_for": -1}, {"token": "Bearer a"}]
-    + [{"proxy": "socks5://127.0.0.1"}, {"settings": {"role": []}}]
+    + [{"proxy": "socks5://127.0.0.1"}, {"proxy": "http://[::1"}, {"settings": {"role": []}}]
     + [{"headers": {"A": "b\r\nC: d"}}, {"headers": {"A: b": ""}}, {"headers": {"Connection": ""}}]
     + [{"password": "a", "headers": {"authorization": "b"}}],
     ids=repr,
@@ -220,6 +220,12 @@ def test_https_is_verified(Client, tmp_path):
         client = Client(server.url, ca_file=ca_file)
         assert code_of(client.insert, INSERT, ROWS) == "CONNECTION_FAILED"
         assert server.requests == []
+
+
+def test_an_international_host_is_spelled_in_idna(Client):
+    with mock_http.scripted(DONE) as proxy:
+        Client("http://bücher.test", proxy=proxy.url).insert(INSERT, ROWS)
+    assert proxy.requests[0].headers["Host"] == "xn--bcher-kva.test"
 
 
 def connections(server):

@@ -14,7 +14,7 @@ from .._native.clickhouse import Compressor
 from .._native.http import Call, Done, Endpoint
 from . import _options
 from ._body import Body
-from ._network import FilePath, tls_context
+from ._network import FilePath, check_hosts, tls_context
 from ._options import OnRetry, Params, Settings
 
 
@@ -75,6 +75,7 @@ class BaseClient(abc.ABC):
             retry_for_ms=_options.milliseconds("retry_for", retry_for or None) or 0,
             max_output=max_output,
         )
+        check_hosts(self._endpoint)
         self._block_size = block_size
         self._new_compressor = functools.partial(
             Compressor, method=method, level=level, block_size=block_size, threads=threads

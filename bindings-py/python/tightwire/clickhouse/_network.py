@@ -13,7 +13,7 @@ import urllib3
 
 from .._errors import error_for
 from .._native import VERSION
-from .._native.http import Request
+from .._native.http import Endpoint, Request
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -35,6 +35,15 @@ SOCKET_OPTIONS = [
         if hasattr(socket, name)
     ),
 ]
+
+
+def check_hosts(endpoint: Endpoint) -> None:
+    try:
+        urllib3.util.parse_url(endpoint.address)
+        if endpoint.proxy:
+            urllib3.util.parse_url(endpoint.proxy[0])
+    except urllib3.exceptions.LocationValueError as error:
+        raise error_for("INVALID_ARGUMENT", f"url or proxy has a bad host: {error}") from None
 
 
 def tls_context(

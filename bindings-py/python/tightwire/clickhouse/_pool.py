@@ -13,7 +13,6 @@ from typing import Any, cast
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
-from .._errors import error_for
 from .._native.http import Endpoint, idle_limit_ms
 from ._network import PROGRESS_HEADER, SOCKET_OPTIONS
 
@@ -26,11 +25,7 @@ class Pool:
     def __init__(self, endpoint: Endpoint, tls: ssl.SSLContext | None) -> None:
         self._endpoint = endpoint
         self._tls = tls
-        try:
-            self._start_afresh()
-            self._manager.connection_from_url(endpoint.address)
-        except urllib3.exceptions.LocationValueError as error:
-            raise error_for("INVALID_ARGUMENT", f"url or proxy has a bad host: {error}") from None
+        self._start_afresh()
 
     def post(self, url: str, **options: Any) -> urllib3.BaseHTTPResponse:
         """Sends one request, and returns once the reply's headers have come."""

@@ -75,17 +75,17 @@ class Connection:
     ) -> tuple[int, list[tuple[str, str]]]:
         """Sends a request, and returns the reply's status and headers."""
         self.has_begun_request, self._reply = False, None
+        url, upload = _as_quoted(request.url), _Upload(next_piece, timeout)
         headers = headers_of(request, length)
         headers.setdefault("Accept-Encoding", "identity")
         proxy, authorization = self._proxy or (None, None)
         proxy_headers = {"Proxy-Authorization": authorization} if authorization else {}
         # aiohttp sends `proxy_headers` only to open a tunnel.
-        if request.url.startswith("http:"):
+        if url.scheme == "http":
             headers.update(proxy_headers)
-        upload = _Upload(next_piece, timeout)
         with _plain_errors():
             response = await self._session.post(
-                yarl.URL(request.url, encoded=True),
+                url,
                 data=upload,
                 headers=list(headers.items()),
                 allow_redirects=False,
@@ -228,6 +228,13 @@ class _Connector(aiohttp.TCPConnector):
     def close_now(self) -> None:
         """Does all that `close` does but wait, so that no cancellation can interrupt it."""
         self._close()
+
+
+def _as_quoted(text: str) -> yarl.URL:
+    """The core has quoted all of a URL, except that an international host is not yet in IDNA."""
+    url = yarl.URL(text, encoded=True)
+    host = url.raw_host or ""
+    return url if host.isascii() else url.with_host(host)
 
 
 def _new_socket(address: aiohttp.AddrInfoType) -> socket.socket:
