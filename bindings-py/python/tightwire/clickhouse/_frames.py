@@ -16,7 +16,7 @@ from ._arrow import Columns
 
 _BLOCK_BYTES = 4 << 20
 _FIRST_BLOCK_ROWS = 1024
-_OBJECTS_PER_STEP = 16384
+_OBJECTS_PER_STEP = 8192
 _MASKED_ARRAYS: dict[str, Any] = {
     "b": pandas.arrays.BooleanArray,
     "i": pandas.arrays.IntegerArray,
@@ -93,7 +93,9 @@ def read(reader: FrameReader, pause: Callable[[], object] = lambda: None) -> Any
     parts: list[list[Any]] = [[] for _ in reader.columns]
     while (block := reader.read(pause)) is not None:
         for column, part in zip(parts, block, strict=True):
-            column.append(part)
+            # The garbage collector would visit each item of a list, and skips those of an array.
+            column.append(numpy.fromiter(part, object) if isinstance(part, list) else part)
+            pause()
     columns = {}
     for at, (_, dtype, takes_null, zone) in enumerate(reader.columns):
         if dtype in ("str", "object"):
@@ -109,14 +111,14 @@ def read(reader: FrameReader, pause: Callable[[], object] = lambda: None) -> Any
     return frame
 
 
-def _joined_objects(parts: list[list[Any]], is_text: bool, pause: Callable[[], object]) -> Any:
+def _joined_objects(parts: list[Any], is_text: bool, pause: Callable[[], object]) -> Any:
     def pieces() -> Iterator[Any]:
         for part in parts:
             for start in range(0, len(part), _OBJECTS_PER_STEP):
                 pause()
-                yield numpy.fromiter(part[start : start + _OBJECTS_PER_STEP], object)
+                yield part[start : start + _OBJECTS_PER_STEP]
 
-    if is_text and (text := _as_text(pieces())) is not None:
+    if is_text and (text := _as_text(pieces(), pause)) is not None:
         return text
     objects, end = numpy.empty(sum(map(len, parts)), object), 0
     for piece in pieces():
@@ -125,7 +127,7 @@ def _joined_objects(parts: list[list[Any]], is_text: bool, pause: Callable[[], o
     return pandas.Series(objects, dtype=object, copy=False)
 
 
-def _as_text(pieces: Iterator[Any]) -> Any:
+def _as_text(pieces: Iterator[Any], pause: Callable[[], object]) -> Any:
     """A series in pandas's type for text, or None if pandas would not choose that for the whole."""
     series, dtype = [], None
     for piece in pieces:
@@ -136,7 +138,10 @@ def _as_text(pieces: Iterator[Any]) -> Any:
             return None
     if dtype is None:
         return None
-    return pandas.concat([piece.astype(dtype) for piece in series], ignore_index=True)
+    for at, piece in enumerate(series):
+        series[at] = piece.astype(dtype)
+        pause()
+    return pandas.concat(series, ignore_index=True)
 
 
 def _joined_numbers(parts: list[Any], dtype: str, takes_null: bool, zone: str | None) -> Any:
