@@ -124,6 +124,7 @@ impl Examined {
             max_output,
         };
         examined.add_rows(input, first_row);
+        examined.analysis.forget_decoded_blocks();
         examined
     }
 
@@ -137,8 +138,10 @@ impl Examined {
                 finding: Some(Finding::from_error("The rows", &error)),
                 ..Outcome::default()
             });
-        let is_on_disk = self.analysis.native_revision.is_some();
-        let finding = finding.map(|it| if is_on_disk { it.for_disk() } else { it });
+        let finding = match self.analysis.native_revision {
+            Some(revision) => finding.map(|it| clickhouse::about_pending_rows(it, revision)),
+            None => finding,
+        };
         let bad = rows.as_ref().and_then(|rows| rows.bad.as_ref());
         let offset = bad.and_then(|bad| self.analysis.outline.place_of_content(bad.offset));
         self.findings.extend(finding.map(|finding| Finding { offset, ..finding }));

@@ -92,6 +92,14 @@ fn a_flip_anywhere_in_a_pending_file_or_a_compact_part_is_repaired() {
 }
 
 #[test]
+fn the_header_inside_a_chain_of_codecs_is_not_taken_for_the_first_block() {
+    let mut file = server_file("wide-id.bin");
+    // Such a checksum could be text before the blocks.
+    file[..16].copy_from_slice(b"\xa1\xb2\xc3 checksum \xd4\xe5\xf6");
+    assert_eq!(codes(&report(&file[..file.len() - 1])), [Code::Truncated]);
+}
+
+#[test]
 fn seeded_damage_never_panics_and_is_never_repaired_wrongly() {
     for (index, case) in common::cases("disk_files", "files").iter().enumerate() {
         let (file, path) = (common::build(&case["input"]), case["path"].as_str());

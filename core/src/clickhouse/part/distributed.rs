@@ -18,6 +18,8 @@ use crate::clickhouse::checksum;
 const SIGNATURE: [u8; 5] = [0xce, 0xb5, 0xfb, 0xd7, 0x0c];
 /// 0xCAFECABE, which marks a layout between those two, whose settings have no lengths.
 pub(crate) const UNREAD_SIGNATURE: [u8; 5] = [0xbe, 0x95, 0xfb, 0xd7, 0x0c];
+/// The revision of ClickHouse 26.11. A later one may lay out its rows in another way.
+pub(crate) const LATEST_REVISION: u64 = 54495;
 const CHECKSUM_LEN: usize = 16;
 
 /// A header that is all there. Its fields cannot be trusted unless it [is intact](Self::is_intact).

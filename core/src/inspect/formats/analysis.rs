@@ -58,8 +58,10 @@ pub struct Analysis<P = Vec<Node>> {
     pub findings: Findings,
     pub outline: P,
     pub content: Option<Content>,
-    /// All of the content, unless it is decoded again from blocks when it is needed.
+    /// All of the content or, of blocks, at most its start. The rest is decoded again when needed.
     pub decoded: Vec<u8>,
+    /// How many segments of a body of blocks `decoded` covers.
+    pub decoded_segments: usize,
     pub audit: Option<vtp::Report>,
     /// Where the rows in the content end early, because a server's exception starts there.
     pub rows_end: Option<u64>,
@@ -90,6 +92,7 @@ impl<P: Default> Analysis<P> {
             outline,
             content,
             decoded,
+            decoded_segments,
             audit,
             rows_end,
             lines,
@@ -105,6 +108,7 @@ impl<P: Default> Analysis<P> {
             outline,
             content,
             decoded,
+            decoded_segments,
             audit,
             rows_end,
             lines,

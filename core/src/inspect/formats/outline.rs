@@ -65,6 +65,13 @@ impl Outline {
 }
 
 impl Analysis<Outline> {
+    /// Frees the content that can be decoded again. An input may hold thousands of values.
+    pub fn forget_decoded_blocks(&mut self) {
+        if core::mem::take(&mut self.decoded_segments) > 0 {
+            self.decoded = Vec::new();
+        }
+    }
+
     /// Appends the piece of content at `cursor`, and returns the next cursor if there is more.
     pub fn read_content(
         &self,
@@ -73,6 +80,10 @@ impl Analysis<Outline> {
         out: &mut Vec<u8>,
     ) -> Result<Option<usize>> {
         match &self.outline {
+            Outline::Blocks(blocks) if cursor == 0 && self.decoded_segments > 0 => {
+                let next = Some(self.decoded_segments).filter(|&next| next < blocks.len());
+                buffer::extend(out, &self.decoded).map(|()| next)
+            }
             Outline::Blocks(blocks) => clickhouse::read_content(body, blocks, cursor, out),
             _ => buffer::extend(out, &self.decoded).map(|()| None),
         }

@@ -40,20 +40,34 @@ pub(super) struct DynamicLayout<'a> {
     /// Where among the members the shared one goes, whose values each carry their own type. The
     /// flattened form has none.
     pub(super) shared: Option<usize>,
+    /// Whether the shared values come after their offsets, rather than each after its length.
+    pub(super) has_shared_offsets: bool,
 }
 
 impl Layout<'_> {
     /// Changes to the layout of strings that recent revisions of the TCP protocol have. The keys of
-    /// a dictionary keep the old one.
+    /// a dictionary and the shared paths of JSON keep the old one.
     pub(super) fn put_offsets_before_strings(&mut self) {
         match self {
             Self::String => *self = Self::StringAfterOffsets,
             Self::Nullable(inner) | Self::Array(inner) => inner.put_offsets_before_strings(),
-            Self::Tuple(all) | Self::Variant(all) | Self::Json { typed: all, .. } => {
+            Self::Tuple(all) | Self::Variant(all) => {
                 all.iter_mut().for_each(Self::put_offsets_before_strings);
+            }
+            Self::Dynamic(dynamic) => dynamic.put_offsets_before_strings(),
+            Self::Json { typed, paths, .. } => {
+                typed.iter_mut().for_each(Self::put_offsets_before_strings);
+                paths.iter_mut().for_each(|(_, dynamic)| dynamic.put_offsets_before_strings());
             }
             _ => {}
         }
+    }
+}
+
+impl DynamicLayout<'_> {
+    fn put_offsets_before_strings(&mut self) {
+        self.members.iter_mut().for_each(Layout::put_offsets_before_strings);
+        self.has_shared_offsets = true;
     }
 }
 
@@ -119,7 +133,12 @@ fn read_dynamic<'a>(input: &mut Input<'a>) -> Result<DynamicLayout<'a>> {
         read_version(input, "Variant", &[VARIANT_BASIC])?;
     }
     let types: Vec<Type> = named.into_iter().map(|member| member.1).collect();
-    Ok(DynamicLayout { members: read_layouts(&types, input)?, types, shared })
+    Ok(DynamicLayout {
+        members: read_layouts(&types, input)?,
+        types,
+        shared,
+        has_shared_offsets: false,
+    })
 }
 
 fn read_json<'a>(json: &JsonType, input: &mut Input<'a>) -> Result<Layout<'a>> {

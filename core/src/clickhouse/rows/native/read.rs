@@ -192,7 +192,9 @@ fn read_dynamic(
     let (mut members, mut shared_types, mut shared) = (Vec::new(), Vec::new(), Variant::default());
     for index in 0..=listed {
         if layout.shared == Some(index) {
-            read_shared(&mut shared_types, &mut shared, shared_rows, input)?;
+            let read =
+                if layout.has_shared_offsets { read_shared_after_offsets } else { read_shared };
+            read(&mut shared_types, &mut shared, shared_rows, input)?;
         }
         if let Some((member, &rows)) = layout.members.get(index).zip(counts.get(index)) {
             members.push(read(member, rows, input)?);
@@ -224,6 +226,24 @@ fn read_shared(
     input.require(rows)?;
     (0..rows)
         .try_for_each(|_| input.inside_string(|input| read_dynamic_value(types, values, input)))
+}
+
+/// As [`read_shared`], for strings that come after all their offsets.
+fn read_shared_after_offsets(
+    types: &mut Vec<Type>,
+    values: &mut Variant,
+    rows: usize,
+    input: &mut Input<'_>,
+) -> Result<()> {
+    let offsets = read_offsets(rows, input)?;
+    let start = input.offset();
+    offsets[1..].iter().try_for_each(|&end| {
+        read_dynamic_value(types, values, input)?;
+        match input.offset() - start == u64::from(end) {
+            true => Ok(()),
+            false => Err(input.corrupt("a Dynamic value is not as long as it declares")),
+        }
+    })
 }
 
 /// Reads a column for each listed path of a JSON column and then the shared paths, and joins them

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::advice::Source;
 use super::header::{self, first_block};
+use super::payloads::HEAD_LEN;
 use super::segment::{Checksum, Kind, Segment};
 use super::walk::Walk;
 use super::{content, exception, session};
@@ -81,7 +82,8 @@ pub(super) fn describe(
     file_noun: Option<&'static str>,
     settings: &Settings<'_>,
 ) -> Analysis<Vec<Segment>> {
-    let Walk { body, mut segments, mut findings, payloads, source, .. } = walk;
+    let Walk { body, mut segments, mut findings, mut payloads, source, .. } = walk;
+    payloads.finish();
     let mut whole_blocks = segments.iter().filter(|segment| segment.kind == Kind::Block);
     let first = whole_blocks.next();
     let other =
@@ -89,7 +91,8 @@ pub(super) fn describe(
     let first_content = head(&payloads.head, first.map_or(0, |block| block.raw_len as usize));
 
     let is_all_in_head = payloads.size == payloads.head.len() as u64;
-    let marks = is_all_in_head.then(|| marks::recognise(&payloads.head)).flatten();
+    let may_be_marks = is_all_in_head && payloads.head.starts_with(&[0; 8]);
+    let marks = may_be_marks.then(|| marks::recognise(&payloads.head)).flatten();
     let file_noun = match (source, &marks) {
         (Source::Unknown, _) if settings.expects_rows && !payloads.has_column_codec => None,
         (Source::Unknown, Some(_)) => Some("marks file"),
@@ -112,16 +115,14 @@ pub(super) fn describe(
         }
     }
 
-    let lines = payloads.line_feeds + u64::from(!payloads.last_block.ends_with(b"\n"));
+    let lines = payloads.line_feeds + u64::from(!payloads.tail.ends_with(b"\n"));
     let rows_end = match source {
         // A column has no rows to show, and its last value may well quote an exception.
         Source::Disk => (!settings.expects_rows).then_some(0),
-        _ => {
-            exception_in_content(body, &mut segments, payloads.last_block).map(|(finding, end)| {
-                findings.push(finding);
-                end
-            })
-        }
+        _ => exception_in_content(body, &mut segments, payloads.tail).map(|(finding, end)| {
+            findings.push(finding);
+            end
+        }),
     };
     findings.listed_mut().iter_mut().for_each(|finding| source.advise(finding));
 
@@ -148,14 +149,35 @@ pub(super) fn describe(
         _ => format!("{blocks}{method} with {}, ratio {ratio}", Count(raw, "byte")),
     };
     let has_content = raw > 0 || body.is_empty() && findings.is_empty();
+    let content = has_content.then(|| Content::new(&payloads.head, raw, content::holes(&segments)));
+    let (decoded, decoded_segments) = whole_blocks_in(payloads.head, &segments);
     Analysis {
         summary,
-        content: has_content.then(|| Content::new(&payloads.head, raw, content::holes(&segments))),
+        content,
+        decoded,
+        decoded_segments,
         findings,
         outline: segments,
         rows_end,
         lines: Some(lines),
         ..Analysis::new(Format::Clickhouse, noun, evidence)
+    }
+}
+
+/// Cuts the `head` of the content to whole blocks, and counts the segments that it then covers.
+/// Gives nothing if that is too little to serve as the first piece of the content.
+fn whole_blocks_in(mut head: Vec<u8>, segments: &[Segment]) -> (Vec<u8>, usize) {
+    let (mut len, mut count) = (0, 0);
+    while let Some(next) =
+        segments.get(count).filter(|it| len + it.decoded_len() <= head.len() as u64)
+    {
+        (len, count) = (len + next.decoded_len(), count + 1);
+    }
+    head.truncate(len as usize);
+    if count == segments.len() || head.len() >= HEAD_LEN / 2 {
+        (head, count)
+    } else {
+        (Vec::new(), 0)
     }
 }
 
@@ -181,14 +203,18 @@ fn may_be_rows(content: &[u8]) -> bool {
 
 /// The exception at the end of the content, and its offset there. Marks the block that holds it.
 ///
-/// `tail` is the content of the last block that was decoded. The walk keeps no more than that, so
+/// `tail` is the content of the last blocks that were decoded. The walk keeps no more than that, so
 /// earlier blocks are decoded again if the exception could start in them.
 fn exception_in_content(
     body: &[u8],
     segments: &mut [Segment],
     mut tail: Vec<u8>,
 ) -> Option<(Finding, u64)> {
-    let mut first = segments.iter().rposition(|segment| segment.packing.is_some())?;
+    let mut left = tail.len() as u64;
+    let mut first = segments.iter().rposition(|segment| {
+        left -= segment.decoded_len();
+        left == 0
+    })?;
     let mut wanted = exception::USUAL_LEN;
     let found = loop {
         let (end, mut len) = (first, tail.len() as u64);

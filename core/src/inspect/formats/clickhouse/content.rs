@@ -55,6 +55,9 @@ fn hole_kind(segment: &Segment) -> Option<HoleKind> {
 
 /// One hole for each run of segments whose content is missing, or is unverified.
 pub(super) fn holes(segments: &[Segment]) -> Vec<Hole> {
+    if segments.iter().all(|segment| !segment.is_faulty && segment.packing.is_some()) {
+        return Vec::new();
+    }
     let size = |segments: &[Segment]| segments.iter().map(Segment::decoded_len).sum::<u64>();
     let (mut holes, mut offset) = (Vec::new(), 0);
     let mut runs = segments.chunk_by(|one, next| hole_kind(one) == hole_kind(next));

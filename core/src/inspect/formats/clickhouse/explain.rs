@@ -75,7 +75,7 @@ pub(super) struct Search {
 }
 
 fn stored(block: &[u8]) -> u128 {
-    u128::from_le_bytes(core::array::from_fn(|at| block[at]))
+    block.first_chunk().map_or(0, |checksum| u128::from_le_bytes(*checksum))
 }
 
 fn hash(bytes: &[u8]) -> u128 {

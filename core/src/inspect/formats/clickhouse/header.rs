@@ -112,7 +112,15 @@ pub fn first_block(bytes: &[u8]) -> Option<usize> {
         block.is_some_and(|block| is_boundary(bytes, at + block.len()))
     };
     let has_method = |&at: &usize| is_general_method(bytes[at + METHOD_AT]);
-    starts.clone().find(fits).or_else(|| starts.clone().rfind(has_method)).or_else(|| starts.next())
+    // A chain of codecs has the header of its last member a few bytes after its own.
+    let is_chain = |&at: &usize| match bytes[at + HEADER_LEN..] {
+        [1..=16, member, ..] => {
+            bytes[at + METHOD_AT] == Codec::Multiple as u8 && is_known_method(member)
+        }
+        _ => false,
+    };
+    let sure = starts.clone().find(|at| is_chain(at) || fits(at));
+    sure.or_else(|| starts.clone().rfind(has_method)).or_else(|| starts.next())
 }
 
 /// Whether the body ends at `end`, or another block starts there.

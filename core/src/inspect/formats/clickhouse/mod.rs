@@ -29,7 +29,7 @@ mod zeros;
 pub use super::statement::Statement;
 pub use body::{analyse, analyse_damaged, analyse_session};
 pub use content::read_content;
-pub use disk::{analyse_file_of_blocks, analyse_plain_file};
+pub use disk::{about_pending_rows, analyse_file_of_blocks, analyse_plain_file};
 pub use exception::{analyse_plain_exception, has_plain_exception};
 pub use header::{MAX_PREFIX, evidence, first_block, has_traces_of_header, starts_like_block};
 pub use message::{analyse_plain_message, check_blocks};

@@ -3,25 +3,30 @@
 use alloc::vec::Vec;
 use core::fmt;
 
+use super::exception::USUAL_LEN;
 use super::segment::{Checksum, Failure, Packing, Segment};
+use crate::buffer;
 use crate::clickhouse::block::codec::Codec;
 use crate::clickhouse::block::layout::{HEADER_LEN, MAX_SIZE, RAW_SIZE_AT};
+use crate::inspect::formats::bytes::head;
 use crate::inspect::report::words::{self, Grouped};
-use crate::inspect::report::{Code, Content, Findings};
+use crate::inspect::report::{Code, Findings};
 
 /// Past `max_output` in all, decoding goes on only as far as this many times the body.
 const MAX_TOTAL_RATIO: u64 = 64;
 /// A larger buffer is freed between blocks.
 const MAX_SPARE_LEN: usize = 16 << 20;
+/// So much of the start of the content is kept, so that the rows in it need no second decoding.
+pub(super) const HEAD_LEN: usize = 1 << 20;
 
+/// Small blocks are decoded one after the other into a batch, which is then looked at as one.
 pub(super) struct Payloads {
     pub head: Vec<u8>,
-    /// The content of the last block that could be decoded.
-    pub last_block: Vec<u8>,
-    /// Where the next block is decoded. It then changes places with `last_block`.
-    spare: Vec<u8>,
+    /// The batch that is being filled. After [`Self::finish`], the end of the content.
+    pub tail: Vec<u8>,
+    previous_batch: Vec<u8>,
     pub size: u64,
-    /// Counted while each block is in the cache, so that rows of text need no second pass.
+    /// Counted while each batch is in the cache, so that rows of text need no second pass.
     pub line_feeds: u64,
     /// Whether a checksum vouches for a block with a codec that only files on disk have.
     pub has_column_codec: bool,
@@ -35,8 +40,8 @@ impl Payloads {
     pub fn new(body_len: usize, max_output: usize) -> Self {
         Self {
             head: Vec::new(),
-            last_block: Vec::new(),
-            spare: Vec::new(),
+            tail: Vec::new(),
+            previous_batch: Vec::new(),
             size: 0,
             line_feeds: 0,
             undecoded: None,
@@ -96,17 +101,36 @@ impl Payloads {
         packing: Packing,
     ) -> Result<(), Failure> {
         self.bytes_left = self.bytes_left.saturating_sub(segment.raw_len.into());
-        self.spare.clear();
-        segment.decode(body, packing, &mut self.spare)?;
-        core::mem::swap(&mut self.spare, &mut self.last_block);
-        if self.spare.capacity() > MAX_SPARE_LEN {
-            self.spare = Vec::new();
+        if self.tail.len() >= USUAL_LEN {
+            self.take_in_batch();
+            core::mem::swap(&mut self.tail, &mut self.previous_batch);
+            self.tail.clear();
+            if self.tail.capacity() > MAX_SPARE_LEN {
+                self.tail = Vec::new();
+            }
         }
-        let raw = &self.last_block;
-        self.head.extend_from_slice(&raw[..raw.len().min(Content::PREVIEW_LEN - self.head.len())]);
-        self.line_feeds += memchr::memchr_iter(b'\n', raw).count() as u64;
-        self.size += raw.len() as u64;
+        let len = self.tail.len();
+        if len > 0 && self.tail.capacity() < USUAL_LEN {
+            let _ = self.tail.try_reserve(USUAL_LEN);
+        }
+        segment.decode(body, packing, &mut self.tail).inspect_err(|_| self.tail.truncate(len))?;
         segment.packing = Some(packing);
         Ok(())
+    }
+
+    fn take_in_batch(&mut self) {
+        self.head.extend_from_slice(head(&self.tail, HEAD_LEN - self.head.len()));
+        self.line_feeds += memchr::memchr_iter(b'\n', &self.tail).count() as u64;
+        self.size += self.tail.len() as u64;
+    }
+
+    /// Takes in the last batch. `tail` then holds whole blocks, and enough for a usual exception.
+    pub fn finish(&mut self) {
+        self.take_in_batch();
+        if self.tail.len() < USUAL_LEN
+            && buffer::extend(&mut self.previous_batch, &self.tail).is_ok()
+        {
+            self.tail = core::mem::take(&mut self.previous_batch);
+        }
     }
 }

@@ -22,6 +22,7 @@ use crate::inspect::report::{Code, Finding, Findings};
 
 /// Bounds the memory for a body of tiny blocks.
 const MAX_SEGMENTS: usize = 4_000_000;
+const MAX_RESERVED: usize = 1 << 17;
 
 pub(super) struct Walk<'a> {
     pub body: &'a [u8],
@@ -56,6 +57,10 @@ impl<'a> Walk<'a> {
     }
 
     pub fn run(&mut self, mut at: usize) {
+        // Blocks are mostly of one length, and growing the list of many tiny ones is slow.
+        let first = self.body.get(at..).and_then(|rest| Claims::read(rest)?.block(rest));
+        let expected = first.map_or(0, |block| (self.body.len() - at) / block.len());
+        let _ = self.segments.try_reserve(expected.min(MAX_RESERVED));
         while at < self.body.len() {
             at = self.step(at);
         }

@@ -8,16 +8,19 @@ use core::ops::Range;
 use super::plan::Dialect;
 use crate::inspect::formats::bytes::{range_in, span};
 
-pub struct Cell<'a> {
-    /// Its key, if the record is a JSON object.
-    pub key: Option<Cow<'a, str>>,
+/// Room for this many cells spares most records a reallocation.
+const USUAL_CELLS: usize = 16;
+
+pub struct Cell {
+    /// The place of its key, with the quotes, if the record is a JSON object.
+    pub key: Option<Range<usize>>,
     /// Its place in the data, with any quotes.
     pub range: Range<usize>,
 }
 
-pub enum Step<'a> {
+pub enum Step {
     /// A record, and the length of the data up to its end.
-    Record(Vec<Cell<'a>>, usize),
+    Record(Vec<Cell>, usize),
     /// The data ends inside a record.
     Incomplete,
     /// A fault, and its offset in the data.
@@ -27,7 +30,7 @@ pub enum Step<'a> {
 }
 
 /// The first record of `data`. `is_all` says that no more data will come.
-pub fn next_record(dialect: Dialect, data: &[u8], is_all: bool) -> Step<'_> {
+pub fn next_record(dialect: Dialect, data: &[u8], is_all: bool) -> Step {
     let start = match dialect {
         Dialect::Tsv | Dialect::RawTsv | Dialect::Csv => 0,
         _ => span(data, |next| next.is_ascii_whitespace() || matches!(next, b',' | b';')),
@@ -44,11 +47,11 @@ pub fn next_record(dialect: Dialect, data: &[u8], is_all: bool) -> Step<'_> {
     }
 }
 
-fn unnamed<'a>(range: Range<usize>) -> Cell<'a> {
+fn unnamed(range: Range<usize>) -> Cell {
     Cell { key: None, range }
 }
 
-fn tsv(data: &[u8], has_escapes: bool, is_all: bool) -> Step<'_> {
+fn tsv(data: &[u8], has_escapes: bool, is_all: bool) -> Step {
     let (mut cells, mut start, mut escaped) = (Vec::new(), 0, usize::MAX);
     for at in memchr::memchr3_iter(b'\t', b'\n', b'\\', data) {
         match data[at] {
@@ -67,7 +70,7 @@ fn tsv(data: &[u8], has_escapes: bool, is_all: bool) -> Step<'_> {
     if is_all { Step::Record(cells, data.len()) } else { Step::Incomplete }
 }
 
-fn csv(data: &[u8], is_all: bool) -> Step<'_> {
+fn csv(data: &[u8], is_all: bool) -> Step {
     let (mut cells, mut start) = (Vec::new(), 0);
     loop {
         let mut end = start + span(&data[start..], |next| next == b' ');
@@ -87,7 +90,7 @@ fn csv(data: &[u8], is_all: bool) -> Step<'_> {
     }
 }
 
-fn values(data: &[u8], mut start: usize) -> Step<'_> {
+fn values(data: &[u8], mut start: usize) -> Step {
     let (mut cells, mut depth, mut is_quoted, mut at) = (Vec::new(), 0usize, false, start);
     while let Some(&next) = data.get(at) {
         match next {
@@ -112,10 +115,15 @@ fn values(data: &[u8], mut start: usize) -> Step<'_> {
 
 /// ClickHouse takes more than JSON allows, such as bytes that are not UTF-8, `nan` and raw control
 /// characters. So only brackets, quotes, colons and commas are checked here.
-fn json(data: &[u8], start: usize) -> Step<'_> {
+fn json(data: &[u8], start: usize) -> Step {
     let (is_object, closer) = if data[start] == b'{' { (true, b'}') } else { (false, b']') };
-    let skip_blanks = |at: usize| at + span(&data[at..], |next| next.is_ascii_whitespace());
-    let (mut cells, mut at) = (Vec::new(), start + 1);
+    let skip_blanks = |mut at: usize| {
+        while at < data.len() && matches!(data[at], b' ' | b'\t' | b'\n' | b'\x0c' | b'\r') {
+            at += 1;
+        }
+        at
+    };
+    let (mut cells, mut at) = (Vec::with_capacity(USUAL_CELLS), start + 1);
     loop {
         at = skip_blanks(at);
         let mut key = None;
@@ -124,7 +132,7 @@ fn json(data: &[u8], start: usize) -> Step<'_> {
             Some(&next) if next == closer => return Step::Record(cells, at + 1),
             Some(b'"') if is_object => {
                 let Some(end) = json_value_end(data, at) else { return Step::Incomplete };
-                key = Some(text(Dialect::JsonRows, &data[at..end]));
+                key = Some(at..end);
                 at = skip_blanks(end);
                 match data.get(at) {
                     None => return Step::Incomplete,
@@ -156,13 +164,17 @@ fn json_value_end(data: &[u8], mut at: usize) -> Option<usize> {
     let mut depth = 0usize;
     loop {
         match *data.get(at)? {
+            // Most strings are too short to repay the set-up of a vectorised search.
             b'"' => loop {
                 at += 1;
-                at += memchr::memchr2(b'"', b'\\', data.get(at..)?)?;
-                if data[at] == b'"' {
-                    break;
+                if at >= data.len() {
+                    return None;
                 }
-                at += 1;
+                match data[at] {
+                    b'"' => break,
+                    b'\\' => at += 1,
+                    _ => {}
+                }
             },
             b'{' | b'[' => depth += 1,
             b'}' | b']' if depth > 0 => depth -= 1,

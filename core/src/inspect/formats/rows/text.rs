@@ -222,17 +222,20 @@ impl<'a> TextReader<'a> {
     }
 
     /// The index of the column of a record's cell number `index`. New names get new columns.
-    fn place(&mut self, index: usize, cell: &Cell<'_>, is_first_row: bool) -> Option<usize> {
+    fn place(&mut self, index: usize, key: Option<&[u8]>, is_first_row: bool) -> Option<usize> {
         let count = self.types.len();
-        let Some(key) = &cell.key else {
+        let Some(quoted) = key else {
             if is_first_row && index == count && count < MAX_COLUMNS {
                 self.add_column(format!("c{}", index + 1), None);
             }
             return (index < self.types.len()).then_some(index);
         };
-        if self.table.rows.columns.get(index).is_some_and(|column| column.name == *key) {
+        // Rows mostly repeat their keys in order, and then a key need not be decoded.
+        let name = self.table.rows.columns.get(index).map(|column| column.name.as_bytes());
+        if name == quoted.get(1..quoted.len() - 1) && name.is_some_and(|it| !it.contains(&b'\\')) {
             return Some(index);
         }
+        let key = &split::text(Dialect::JsonRows, quoted);
         if !self.places.contains_key(&**key) && self.structure.is_none() && count < MAX_COLUMNS {
             self.add_column(key.to_string(), None);
         }
@@ -240,9 +243,9 @@ impl<'a> TextReader<'a> {
     }
 
     /// `offset` is that of `data` in the content.
-    fn add_record(&mut self, data: &[u8], offset: u64, cells: &[Cell<'_>]) {
+    fn add_record(&mut self, data: &[u8], offset: u64, cells: &[Cell]) {
         let dialect = self.dialect;
-        let text = |cell: &Cell<'_>| split::text(dialect, &data[cell.range.clone()]);
+        let text = |cell: &Cell| split::text(dialect, &data[cell.range.clone()]);
         let texts = || cells.iter().map(|cell| text(cell).into_owned());
         let may_be_heading = self.detects_headings && self.table.rows.count == 0;
         if self.headings_read < self.heading_rows
@@ -255,7 +258,8 @@ impl<'a> TextReader<'a> {
         let is_shown = self.table.window().contains(&self.table.rows.count);
         let mut shown = vec![];
         for (index, cell) in cells.iter().enumerate() {
-            let Some(place) = self.place(index, cell, is_first_row) else { continue };
+            let key = cell.key.clone().map(|key| &data[key]);
+            let Some(place) = self.place(index, key, is_first_row) else { continue };
             if let Some(ty) =
                 self.types[place].as_ref().filter(|ty| !fits(ty, dialect, &text(cell)))
             {
@@ -274,7 +278,7 @@ impl<'a> TextReader<'a> {
         self.table.add(1, |_| core::mem::take(&mut shown));
     }
 
-    fn check_width(&mut self, offset: u64, cells: &[Cell<'_>]) {
+    fn check_width(&mut self, offset: u64, cells: &[Cell]) {
         let (expected, found) = (self.types.len(), cells.len());
         let Some(last) = cells.last().filter(|cell| cell.key.is_none()) else { return };
         // The server allows a CSV row to end with a comma.
@@ -290,7 +294,7 @@ impl<'a> TextReader<'a> {
 }
 
 fn shortened(text: &str) -> String {
-    match text.char_indices().nth(MAX_CELL_LEN) {
+    match (text.len() > MAX_CELL_LEN).then(|| text.char_indices().nth(MAX_CELL_LEN)).flatten() {
         Some((end, _)) => [&text[..end], "…"].concat(),
         None => text.into(),
     }

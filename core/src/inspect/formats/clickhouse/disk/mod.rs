@@ -8,4 +8,5 @@ mod pending;
 mod plain_files;
 
 pub use block_files::analyse_file_of_blocks;
+pub use pending::about_pending_rows;
 pub use plain_files::analyse_plain_file;

@@ -39,6 +39,18 @@ pub(super) fn analyse(mut walk: Walk<'_>, settings: &Settings<'_>) -> Analysis<V
     analysis
 }
 
+/// Fits a `finding` about the rows of a file that was written in this `revision` of the protocol.
+pub fn about_pending_rows(finding: Finding, revision: u64) -> Finding {
+    if finding.code != Code::BadRow || revision <= distributed::LATEST_REVISION {
+        return finding.for_disk();
+    }
+    let message = format_args!(
+        "Its rows are either damaged or in a new layout: revision {revision} of the protocol is \
+         later than those known here."
+    );
+    Finding::new(Code::UnknownVersion, None, message).into_warning()
+}
+
 /// The start of `file`, and the bit that had to be flipped for its header to match its checksum.
 fn mended_header(file: &[u8]) -> (Cow<'_, [u8]>, Option<usize>) {
     let is_intact = |bytes: &[u8]| Header::parse(bytes).is_some_and(|it| it.is_intact(bytes));
