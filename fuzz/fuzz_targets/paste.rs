@@ -1,11 +1,21 @@
-//! Spellings, tables, captures, rows and the whole inspection: no panic, and a report that holds together.
+//! Spellings, tables, captures, files, rows and the whole inspection: no panic, and a report that holds together.
 
 #![no_main]
 
-use tightwire::inspect::{Code, Format, Inspection, Node, Options, RowOptions, Spelling, read_paste};
+use tightwire::inspect::{
+    FileOptions, Format, Inspection, Node, Options, RowOptions, Spelling, read_paste,
+};
 use tightwire::{clickhouse, mysql};
 
 const MAX_OUTPUT: usize = 1 << 20;
+const NAMES: [&str; 6] = [
+    "all_1_1_0/id.bin",
+    "all_1_1_0/checksums.txt",
+    "all_1_1_0/count.txt",
+    "id.mrk2",
+    "skp_idx.packed",
+    "shard1_replica1/1.bin",
+];
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     check(input);
@@ -17,7 +27,9 @@ fn check(input: &[u8]) {
     let options = Options { max_output: MAX_OUTPUT, ..Default::default() };
     let structure = (input.len() % 3 == 0).then_some("id UInt32, name String, tags Array(UInt8)");
     let rows = RowOptions { structure, row: Some(1 + input.len() as u64 % 2) };
-    let inspection = Inspection::with_rows(input.into(), &options, &rows).expect("the options are valid");
+    let file = FileOptions { name: NAMES.get(input.len() % 23).copied(), ..Default::default() };
+    let inspection =
+        Inspection::with_file(input.into(), &options, &rows, &file).expect("the options are valid");
     let (report, body) = (inspection.report(usize::MAX), inspection.body());
     assert_nested(&report.nodes, [0, report.size]);
     assert!(report.findings.iter().all(|finding| finding.offset <= Some(report.size)));
@@ -29,9 +41,14 @@ fn check(input: &[u8]) {
     }
     assert_eq!(content.len() as u64, report.content.as_ref().map_or(0, |content| content.size));
 
-    let is_undecoded = report.findings.iter().any(|it| it.code == Code::UnsupportedMethod);
+    if let Some(mended) = inspection.repair().expect("it is small").bytes {
+        assert!(mended.len() == body.len() && mended != body);
+    }
+
+    let is_undecoded = report.content.as_ref().is_none_or(|content| !content.complete);
     match report.format {
-        _ if !report.ok || is_undecoded => {}
+        _ if !report.ok => {}
+        Format::Clickhouse if is_undecoded => {}
         // A plain body, or a session of the native protocol, is not a run of blocks.
         Format::Clickhouse if !report.nodes.iter().all(|it| it.label.starts_with("Block")) => {}
         Format::Clickhouse => {

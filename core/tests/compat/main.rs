@@ -8,6 +8,7 @@ mod error_equality;
 mod flips;
 mod gtid_sets;
 mod inspect;
+mod inspect_files;
 mod lag;
 mod lag_deltas;
 mod mysql;
