@@ -12,7 +12,6 @@ pub(crate) mod block;
 #[doc(hidden)]
 pub mod http;
 #[cfg(feature = "inspect")]
-#[allow(dead_code, reason = "the inspector does not read every field")]
 pub(crate) mod part;
 #[cfg(feature = "rows")]
 pub mod rows;

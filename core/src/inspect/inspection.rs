@@ -169,6 +169,7 @@ impl<'a> Inspection<'a> {
             value: self.selected as u64 + 1,
             values: self.values.iter().map(Examined::report).collect(),
             unexamined: self.unexamined.clone(),
+            part: None,
         }
     }
 

@@ -20,19 +20,25 @@
 // - `input` undoes text encodings and containers, and cuts an input into labelled values.
 // - `examined` takes one value through its layers, its format and its rows.
 // - `inspection` does that for each value and assembles the report.
+// - `part` checks the folder of a MergeTree part, with `formats` to diagnose its damaged blocks.
 
 mod examined;
 mod formats;
 mod input;
 mod inspection;
 mod options;
+mod part;
 mod report;
 
 pub use formats::{FileOptions, Interface, SearchProgress};
 pub use input::{PastedValue, Spelling, read_paste, read_position_rows, read_values};
 pub use inspection::{Inspection, inspect};
 pub use options::{DEFAULT_MAX_NODES, MAX_INPUT, Options, RowOptions};
+pub use part::{PartCheck, PartFile, Piece};
+#[cfg(feature = "std")]
+pub use part::{PartProgress, inspect_part, list_part};
 pub use report::{
-    BadRow, Bar, Capture, Code, Content, Finding, FlippedBit, Format, Hole, HoleKind, Node, Repair,
-    Report, RowColumn, Rows, Severity, Unexamined, ValueReport,
+    BadRow, Bar, Capture, Code, Content, FileFlip, FileReport, FileState, Finding, FlippedBit,
+    Format, Hole, HoleKind, Loss, Node, PartReport, Repair, Report, RowColumn, Rows, Severity,
+    Unexamined, ValueReport,
 };

@@ -140,7 +140,6 @@ pub fn add_range(ranges: &mut Vec<Range<u64>>, mut new: Range<u64>) {
 
 /// What the marks of a file without a name turned out to be.
 pub struct Shape {
-    pub streams: usize,
     pub marks: usize,
     pub rows: u64,
 }
@@ -156,6 +155,6 @@ pub fn recognise(decoded: &[u8]) -> Option<Shape> {
             && (0..last).all(|mark| (1..1 << 32).contains(&rows(mark)))
             && last > 0
             && rows(last) == 0;
-        fits.then(|| Shape { streams, marks: last + 1, rows: marks.rows().unwrap_or(0) })
+        fits.then(|| Shape { marks: last + 1, rows: marks.rows().unwrap_or(0) })
     })
 }

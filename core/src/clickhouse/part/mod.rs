@@ -13,4 +13,5 @@ pub(crate) mod hash;
 pub(crate) mod marks;
 pub(crate) mod names;
 pub(crate) mod packed;
+pub(crate) mod scan;
 pub(crate) mod whole;

@@ -60,7 +60,7 @@ pub fn has_no_checksum(name: &str) -> bool {
 
 /// What stands for the name of a stream that is too long for a file.
 pub fn hashed(stream: &str) -> String {
-    format!("{:032x}", u128::from_be_bytes(sip_hash_128(stream.as_bytes())))
+    format!("{:032x}", u128::from_le_bytes(sip_hash_128(stream.as_bytes())))
 }
 
 pub fn is_hashed(stem: &str) -> bool {

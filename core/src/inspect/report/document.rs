@@ -10,6 +10,7 @@ use super::content::Content;
 use super::finding::Finding;
 use super::kafka_offsets;
 use super::node::Node;
+use super::part::PartReport;
 use super::rows::Rows;
 use crate::vtp;
 
@@ -59,6 +60,9 @@ pub struct Report {
     pub values: Vec<ValueReport>,
     /// The text of the input that belongs to no value and to no label.
     pub unexamined: Option<Unexamined>,
+    /// The files and the lost rows of a MergeTree part. The JSON of other reports lacks this key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<PartReport>,
 }
 
 impl Report {
@@ -112,4 +116,6 @@ pub enum Format {
     /// None of those.
     #[default]
     Unknown,
+    /// The folder of a MergeTree part.
+    ClickhousePart,
 }

@@ -21,7 +21,6 @@ mod preamble;
 mod repair;
 mod segment;
 mod session;
-#[allow(dead_code, reason = "only the check of a part diagnoses a stretch")]
 mod stretch;
 mod walk;
 mod zeros;
@@ -36,6 +35,5 @@ pub use message::{analyse_plain_message, check_blocks};
 pub use nodes::bars;
 pub use repair::repair;
 pub use segment::Segment;
-#[allow(unused_imports, reason = "only the check of a part diagnoses a stretch")]
-pub use stretch::{Stretch, cancelled, diagnose};
+pub use stretch::{Diagnosis, Stretch, cancelled, diagnose};
 pub use zeros::zero_fill;

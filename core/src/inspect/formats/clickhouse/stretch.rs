@@ -29,8 +29,6 @@ pub struct Diagnosis {
     /// How many blocks were told apart.
     pub blocks: u32,
     pub flips: Vec<FlippedBit>,
-    /// Whether every block matches its checksum once `flips` are undone.
-    pub is_mended_by_flips: bool,
 }
 
 /// Says what is wrong with `stretch`.
@@ -52,7 +50,6 @@ pub fn diagnose(stretch: &Stretch<'_>, file: &FileOptions<'_>) -> Result<Diagnos
         finding.for_disk()
     };
     Ok(Diagnosis {
-        is_mended_by_flips: !flips.is_empty() && repair::is_whole_once_mended(&walk.segments),
         blocks: walk.number - first_block,
         findings: walk.findings.into_list().into_iter().map(in_file).collect(),
         flips,
