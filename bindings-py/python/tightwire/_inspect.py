@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+import os
+from typing import TYPE_CHECKING, Any, Literal, NotRequired, TypedDict
 
-from ._native.inspect import report_json
+from ._errors import error_for
+from ._native.inspect import check_len, part_json, report_json
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -13,7 +15,7 @@ if TYPE_CHECKING:
 Spelling = Literal[
     "raw", "hex", "base64", "decimal", "escaped", "sql", "hexdump", "hexdump-swapped"
 ]
-Format = Literal["clickhouse", "mysql", "vitess-position", "venice", "unknown"]
+Format = Literal["clickhouse", "clickhouse-part", "mysql", "vitess-position", "venice", "unknown"]
 
 
 class Finding(TypedDict):
@@ -22,6 +24,7 @@ class Finding(TypedDict):
     offset: int | None
     message: str
     hint: str
+    file: NotRequired[str]
 
 
 class Node(TypedDict):
@@ -88,6 +91,37 @@ class Unexamined(TypedDict):
     line: int
 
 
+class PartFile(TypedDict):
+    path: str
+    size: int | None
+    columns: list[str]
+    blocks: int
+    state: Literal["valid", "damaged", "missing", "unexpected", "unchecked"]
+
+
+class Loss(TypedDict):
+    column: str | None
+    files: list[str]
+    rows: list[list[int]] | None
+
+
+class Flip(TypedDict):
+    file: str
+    offset: int
+    bit: int
+
+
+class Part(TypedDict):
+    layout: Literal["wide", "compact"] | None
+    rows: int | None
+    blocks: int
+    columns: list[Column]
+    files: list[PartFile]
+    lost: list[Loss]
+    intact: list[list[int]] | None
+    flips: list[Flip]
+
+
 class Report(TypedDict):
     version: int
     format: Format
@@ -106,10 +140,11 @@ class Report(TypedDict):
     value: int
     values: list[Value]
     unexamined: Unexamined | None
+    part: NotRequired[Part]
 
 
 def inspect(
-    data: Buffer | str,
+    data: Buffer | str | os.PathLike[str],
     *,
     spelling: Spelling | None = None,
     max_output: int = 1 << 30,
@@ -118,6 +153,8 @@ def inspect(
     value: int | None = None,
     structure: str | None = None,
     row: int | None = None,
+    deep: bool = False,
+    name: str | None = None,
 ) -> Report:
     """Say what a body is and what is wrong with it.
 
@@ -127,10 +164,26 @@ def inspect(
 
     `structure`, such as `"id UInt32, name String"`, is what the rows are read and checked with.
     Their preview starts at `row`, counted from 1 as in the server's "at row N".
+
+    A `Path` is a file to read, or the folder of a MergeTree part to check. A `str` is always a
+    paste. For bytes that came from a file, its `name` helps to tell what they are. `deep` searches
+    damaged blocks of up to 1 MiB for a flipped bit, which may take minutes. Ctrl-C stops it.
     """
-    if isinstance(data, str):
+    report: Report
+    if isinstance(data, os.PathLike):
+        path = os.path.realpath(data)
+        if os.path.isdir(path):
+            if (spelling, value, structure, row) != (None, None, None, None):
+                message = "spelling, value, structure and row do not apply to a part's folder"
+                raise error_for("INVALID_ARGUMENT", message, None, None)
+            report = json.loads(part_json(path, max_output, deep))
+            return report
+        name = name or os.fsencode(path).decode(errors="replace")
+        with open(data, "rb") as file:
+            check_len(os.fstat(file.fileno()).st_size)
+            data = file.read()
+    elif isinstance(data, str):
         data = data.encode(errors="surrogateescape")
-    report: Report = json.loads(
-        report_json(data, spelling, max_output, max_nodes, reader_version, value, structure, row)
-    )
+    options = (spelling, max_output, max_nodes, reader_version, value, structure, row, name, deep)
+    report = json.loads(report_json(data, *options))
     return report

@@ -1,6 +1,8 @@
 //! The report as a person reads it in a terminal. The caller escapes control characters.
 
-use tightwire::inspect::{Capture, Content, Finding, Node, Report, Rows, Severity, Unexamined};
+use tightwire::inspect::{
+    Capture, Content, Finding, Loss, Node, PartReport, Report, Rows, Severity, Unexamined,
+};
 use tightwire::vtp;
 
 const PREVIEW_LINES: usize = 10;
@@ -10,7 +12,10 @@ pub fn render(report: &Report) -> String {
     let mut sections = vec![values(report), vec![report.verdict.clone()]];
     sections.extend(report.findings.iter().map(finding));
     let Report { spelling, size, evidence, .. } = report;
-    sections.push(vec![format!("Read as {spelling}, {size} bytes. {evidence}")]);
+    sections.push(match &report.part {
+        Some(found) => part(found),
+        None => vec![format!("Read as {spelling}, {size} bytes. {evidence}")],
+    });
     sections.extend(report.unexamined.iter().map(|Unexamined { size, line, .. }| {
         vec![format!("Not examined: {size} bytes of other text, from line {line} on.")]
     }));
@@ -21,6 +26,35 @@ pub fn render(report: &Report) -> String {
     sections.extend(report.rows.iter().map(rows));
     sections.retain(|lines| !lines.is_empty());
     sections.iter().map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+}
+
+/// One of several inputs: its verdict, or why it could not be read.
+pub fn line(path: &str, examined: Result<&Report, &str>) -> String {
+    let (state, text) = match examined {
+        Ok(report) if !report.ok => ("FAULTY", &*report.verdict),
+        Ok(report) if report.findings.is_empty() => ("ok", &*report.verdict),
+        Ok(report) => ("warning", &*report.verdict),
+        Err(why) => ("UNREAD", why),
+    };
+    format!("{state:<7}  {path}: {text}").replace('\n', "\\n") + "\n"
+}
+
+fn part(PartReport { lost, intact, .. }: &PartReport) -> Vec<String> {
+    let ranges = |ranges: &[[u64; 2]]| {
+        let each = ranges.iter().map(|[start, end]| format!("{start} to {}", end - 1));
+        if ranges.is_empty() { "none".to_owned() } else { each.collect::<Vec<_>>().join(", ") }
+    };
+    if lost.is_empty() {
+        return Vec::new();
+    }
+    let mut lines = vec!["Lost rows, by _part_offset:".to_owned()];
+    for Loss { column, files, rows, .. } in lost {
+        let column = column.as_deref().unwrap_or("an unknown column");
+        let rows = rows.as_deref().map_or("all".to_owned(), ranges);
+        lines.push(format!("  {column} ({}): {rows}", files.join(", ")));
+    }
+    lines.extend(intact.iter().map(|rows| format!("Intact in every column: {}", ranges(rows))));
+    lines
 }
 
 fn values(report: &Report) -> Vec<String> {
