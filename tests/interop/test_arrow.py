@@ -112,6 +112,15 @@ def test_other_libraries_plug_in_on_both_sides(client, table, through):
     assert shown(client, copy) == shown(client, source)
 
 
+@clients.only_sync
+def test_duckdb_may_read_our_stream_on_the_thread_that_inserts_its_own(client, table):
+    """Which of its threads reads is a matter of chance, so this tries several times."""
+    name = table("number UInt64", "Null")
+    for _ in range(12):
+        relation = duckdb.connect().from_arrow(client.query_arrow("SELECT * FROM numbers(60)"))
+        assert client.insert_arrow(name, relation).written_rows == 60
+
+
 def test_a_read_gives_natural_values_under_any_profile(clickhouse_url, clickhouse_user):
     client = clickhouse.Client(
         clickhouse_url, user=clickhouse_user, password=clickhouse_server.PASSWORD
