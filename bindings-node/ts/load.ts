@@ -13,7 +13,7 @@ const HOW_TO_MEND =
   "source with `npm run build`. A bundler must treat tightwire as external.";
 
 export function loadBackend(): "native" | "wasm" {
-  const wanted = process.env.TIGHTWIRE_BACKEND ?? "";
+  const wanted = wantedBackend();
   if (!["", "native", "wasm"].includes(wanted)) {
     throw new Error(`TIGHTWIRE_BACKEND must be native or wasm, found ${JSON.stringify(wanted)}`);
   }
@@ -33,6 +33,19 @@ export function loadBackend(): "native" | "wasm" {
     });
   }
   return "wasm";
+}
+
+interface Deno {
+  permissions: { querySync(permission: { name: "env"; variable: string }): { state: string } };
+}
+
+/** Deno would throw, or stop to ask the user, if it had no permission to read the variable. */
+function wantedBackend(): string {
+  const variable = "TIGHTWIRE_BACKEND";
+  const permissions = (globalThis as { Deno?: Deno }).Deno?.permissions;
+  if (permissions && permissions.querySync({ name: "env", variable }).state !== "granted")
+    return "";
+  return process.env[variable] ?? "";
 }
 
 /** Returns why it failed, if it did. */

@@ -10,6 +10,9 @@ export function platformName(): string {
 }
 
 function isMusl(): boolean {
+  // Deno would need further permissions for either of the ways below.
+  const { Deno } = globalThis as { Deno?: { build: { env?: string } } };
+  if (Deno) return Deno.build.env === "musl";
   try {
     return readFileSync("/proc/self/maps", "latin1").includes("/ld-musl-");
   } catch {
