@@ -50,4 +50,6 @@ const parts = {
 };
 const template = readFileSync(here("page.html"), "utf8");
 const page = template.replace(/<!-- (policy|style|script) -->/g, (_, name) => parts[name]);
-replaceFile(join(ROOT, "dist/inspector.html"), page);
+// Two hyphens could end the comment.
+const notices = readFileSync(join(ROOT, "LICENSE-THIRD-PARTY"), "utf8").replace(/-(?=-)/g, "- ");
+replaceFile(join(ROOT, "dist/inspector.html"), `${page}<!--\n${notices}-->\n`);

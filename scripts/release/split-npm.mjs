@@ -32,7 +32,7 @@ for (const file of addonsIn(addons)) {
   const folder = join(out, name);
   mkdirSync(folder);
   copyFileSync(join(addons, file), join(folder, file));
-  for (const text of ["LICENSE-APACHE", "LICENSE-MIT"]) {
+  for (const text of ["LICENSE-APACHE", "LICENSE-MIT", "LICENSE-THIRD-PARTY"]) {
     copyFileSync(join(main, text), join(folder, text));
   }
   const description = `The addon of tightwire for ${platform}`;

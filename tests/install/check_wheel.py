@@ -1,7 +1,9 @@
-"""Runs the block vectors on an installed wheel, with nothing but the standard library."""
+"""Checks an installed wheel with the block vectors, and with nothing but the standard library."""
 
+import importlib.metadata
 import pathlib
 import sys
+import sysconfig
 
 from tightwire import clickhouse
 
@@ -13,3 +15,7 @@ for case in vectors.load("clickhouse", "decode"):
 for case in vectors.load("clickhouse", "encode"):
     body = clickhouse.compress(vectors.build(case["raw"]), **case["options"])
     vectors.assert_bytes(body, case["body"])
+
+assert "LICENSE-THIRD-PARTY" in [file.name for file in importlib.metadata.files("tightwire")]
+if sysconfig.get_config_var("Py_GIL_DISABLED"):
+    assert not sys._is_gil_enabled(), "importing tightwire turned the GIL on"
