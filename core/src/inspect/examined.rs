@@ -9,7 +9,7 @@ use core::ops::Range;
 use super::formats::bytes::{find_ignoring_case, range_in};
 use super::formats::rows::{self, Extent, Hints, Outcome, Stream};
 use super::formats::{
-    self, Analysis, FileKind, FileOptions, Outline, Settings, clickhouse, unknown,
+    self, Analysis, FileKind, FileOptions, Interface, Outline, Settings, clickhouse, unknown,
 };
 use super::input::layers::{self, Peeled};
 use super::input::{Spelling, Value};
@@ -96,6 +96,7 @@ impl Examined {
         let findings = fault
             .into_iter()
             .chain(found.filter(|it| !follows_from(paste_fault, it.code)))
+            .map(|finding| advised_for(file.interface, finding))
             .collect();
 
         let content_len = analysis.content.as_ref().map_or(0, |content| content.size);
@@ -220,5 +221,15 @@ fn follows_from(paste_fault: Option<Code>, code: Code) -> bool {
         None => false,
         Some(Code::CharsetDamage) => true,
         Some(_) => matches!(code, Code::Truncated | Code::EmptyInput | Code::UnknownFormat),
+    }
+}
+
+/// The page has no option that raises a limit, so its hint names none.
+fn advised_for(interface: Interface, finding: Finding) -> Finding {
+    match (interface, finding.code) {
+        (Interface::Page, Code::LimitExceeded) => {
+            finding.with_hint("Inspect less at a time, or use the tightwire command.")
+        }
+        _ => finding,
     }
 }
