@@ -81,8 +81,8 @@ function row(mode: string, cost: Cost, failure: string, failingStarts: string): 
     "tr",
     "",
     element("td", "", mode === "AS_WRITTEN" ? "As written" : element("code", "", mode)),
-    ...figures.map((figure) => element("td", "number", figure)),
     element("td", failure ? "fails" : "works", failure || "Works"),
+    ...figures.map((figure) => element("td", "number", figure)),
     element("td", "", failingStarts || "None"),
   );
 }

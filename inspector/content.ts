@@ -8,6 +8,8 @@ import { count, grouped, hex, size, visible } from "./text.js";
 const MAX_HOLES = 5;
 /** The rows just before a bad one often show what went wrong. */
 const ROWS_BEFORE_BAD = 2;
+/** A hex dump then has room for only 8 bytes on a line. */
+const NARROW = matchMedia("(width < 680px)");
 
 export class ContentView {
   readonly #row = byId<HTMLInputElement>("row");
@@ -20,6 +22,7 @@ export class ContentView {
         void this.#goToRow(this.#row.valueAsNumber);
     };
     this.#view.onchange = () => this.#draw();
+    NARROW.onchange = () => this.#draw();
   }
 
   async show(report: Report): Promise<void> {
@@ -93,7 +96,7 @@ function describeRows({ format, count: total, first, preview }: ReportRows): str
 function showPreview({ size: length, encoding, preview }: ReportContent): string {
   const isText = encoding === "text";
   const view = byId("preview");
-  view.textContent = isText ? visible(preview) : hexDump(preview, view.clientWidth < 620 ? 8 : 16);
+  view.textContent = isText ? visible(preview) : hexDump(preview, NARROW.matches ? 8 : 16);
   view.className = isText ? "" : "dump";
   view.scrollTop = 0;
   const shown = isText ? new Blob([preview]).size : preview.length / 2;

@@ -1,4 +1,4 @@
-// Copies and downloads the report, the body and the content.
+// Copies and downloads the report, the body, its repaired copy and the content.
 
 import type { Report } from "../js/src/inspect.js";
 import { byId, element } from "./dom.js";
@@ -10,7 +10,11 @@ const TOAST_MILLISECONDS = 3000;
 
 let toastTimer: number | undefined;
 
-export function offerExports(engine: Engine, current: () => Report | undefined): void {
+export function offerExports(
+  engine: Engine,
+  current: () => Report | undefined,
+  fileName: () => string | undefined,
+): void {
   /** Fetches from the worker, with a progress bar that outlasts the input it belongs to. */
   async function withProgress(name: "body" | "content", length: number): Promise<Blob> {
     const bar = element("progress");
@@ -22,16 +26,26 @@ export function offerExports(engine: Engine, current: () => Report | undefined):
       line.remove();
     }
   }
-  const reportText = () => engine.export(() => undefined, "report");
+  /** The report on a body is shown without its nodes, so the whole of it has to be fetched. */
+  const reportText = async (report: Report) =>
+    report.omitted
+      ? engine.export(() => undefined, "report")
+      : JSON.stringify(report, null, 2) + "\n";
 
   const actions: Record<string, (report: Report) => Promise<string>> = {
-    "copy-report": async () => copy(await reportText(), "the report"),
-    "download-report": async () => download(new Blob([await reportText()]), "report.json"),
+    "copy-report": async (report) => copy(await reportText(report), "the report"),
+    "download-report": async (report) =>
+      download(new Blob([await reportText(report)]), "report.json"),
     "copy-body": async ({ size }) => {
       checkCopyable(size);
       return copy(await toHex(await withProgress("body", size)), "the body as hex");
     },
     "download-body": async ({ size }) => download(await withProgress("body", size), "body.bin"),
+    "download-repaired": async () => {
+      const name = fileName() ?? "body.bin";
+      const mended = await engine.export(() => undefined, "repair");
+      return typeof mended === "string" ? mended : download(mended, name);
+    },
     "copy-content": async ({ content }) => {
       checkCopyable(content?.size ?? 0);
       const bytes = await withProgress("content", content?.size ?? 0);
@@ -78,14 +92,15 @@ async function copy(text: string, what: string): Promise<string> {
   }
 }
 
-function download(bytes: Blob, name: string): string {
+export function download(bytes: Blob, path: string): string {
+  const name = path.slice(path.lastIndexOf("/") + 1);
   const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
   Object.assign(element("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
   return `Saving ${name}.`;
 }
 
-function toast(message: string): void {
+export function toast(message: string): void {
   byId("toast").textContent = message;
   clearTimeout(toastTimer);
   toastTimer = window.setTimeout(() => (byId("toast").textContent = ""), TOAST_MILLISECONDS);

@@ -1,16 +1,18 @@
 // Draws a report, and keeps the tree, the bytes and the chart pointing at the same place.
 
-import type { Report } from "../js/src/inspect.js";
+import type { Finding, Report } from "../js/src/inspect.js";
 import { type Audit, showAudit } from "./audit.js";
 import { barsThatFit, markBar, showChart } from "./chart.js";
 import { ContentView } from "./content.js";
 import { byId } from "./dom.js";
 import type { Engine } from "./engine.js";
 import { HexView } from "./hex.js";
+import { showPart } from "./part.js";
+import type { CheckedPart } from "./parts.js";
 import { grouped, visible } from "./text.js";
 import { holds, type Range, Tree } from "./tree.js";
 import { markValue, showValues } from "./values.js";
-import { showVerdict } from "./verdict.js";
+import { isInContent, showVerdict } from "./verdict.js";
 
 export class Results {
   report: Report | undefined;
@@ -31,13 +33,40 @@ export class Results {
     this.report = undefined;
     this.#hex.show(0, []);
     byId("values").hidden = byId("verdict").hidden = byId("details").hidden = true;
+    byId("part").hidden = true;
   }
 
-  async show(report: Report): Promise<void> {
-    showValues(report, (value) => {
+  /** `offset` is the byte to open on, in place of the first fault. */
+  async show(report: Report, offset?: number): Promise<void> {
+    showValues(report.values, "value", (value) => {
       void this.engine.call("select", value).then((chosen) => this.#showValue(chosen));
     });
     await this.#showValue(report);
+    if (offset !== undefined && this.report === report && report.size > 0) {
+      await this.#goToByte(Math.min(offset, report.size - 1));
+    }
+  }
+
+  /** Shows the part at `index`. `onOpen` leads to one of its files. */
+  showParts(
+    parts: CheckedPart[],
+    index: number,
+    onChoose: (index: number) => void,
+    onOpen: (path: string, offset?: number) => void,
+  ): void {
+    const choose = (index: number) => {
+      const checked = parts[index] as CheckedPart;
+      const { findings } = (this.report = checked.report);
+      onChoose(index);
+      markValue(index + 1);
+      showVerdict(checked.report, (offset, path) => path && onOpen(path, offset));
+      showPart(checked, onOpen);
+      byId("search").hidden =
+        checked.isDeep || !findings.some(({ code }) => code === "CHECKSUM_MISMATCH");
+    };
+    const values = parts.map(({ name, report }) => ({ ...report, label: name }));
+    showValues(values, "part", (number) => choose(number - 1));
+    choose(index);
   }
 
   async #showValue(report: Report): Promise<void> {
@@ -47,6 +76,7 @@ export class Results {
       void this.#goToByte(offset);
       byId("hex").focus();
     });
+    void this.engine.call("canSearch").then((can) => (byId("search").hidden = !can));
     // The verdict is painted before any of the rest is laid out.
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
     if (this.report !== report) return;
@@ -62,14 +92,18 @@ export class Results {
 
     // The panels open on the first error, and on a warning only if no error has a place.
     const faults = ["error", "warning"].flatMap((wanted) =>
-      findings.flatMap(({ severity, offset }) => (severity === wanted ? (offset ?? []) : [])),
+      findings.filter(({ severity, offset }) => severity === wanted && offset !== null),
     );
-    const places = faults.map((offset) => Math.min(offset, report.size - 1));
+    const placeOf = ({ offset }: Finding) => Math.min(offset ?? 0, report.size - 1);
+    const places = faults.filter(({ code }) => !isInContent(code, report)).map(placeOf);
     this.#hex.show(report.size, places);
     const slice = (start: number, end: number) => this.engine.call("nodes", start, end);
     const parts = { length: omitted, noun: audit ? "Records" : "Parts", slice };
     await Promise.all([this.#tree.show(parts, places), this.#drawChart()]);
-    if (places[0] !== undefined) await this.#goToByte(places[0]);
+    const [first] = faults;
+    if (!first) return;
+    if (!isInContent(first.code, report)) return this.#goToByte(placeOf(first));
+    await this.#goToPart(await this.engine.call("partAt", placeOf(first)));
   }
 
   async #drawChart(): Promise<void> {

@@ -1,13 +1,17 @@
-// The list of values, when an input holds more than one.
+// The list of values, or of parts, when an input holds more than one.
 
-import type { Report, ReportValue } from "../js/src/inspect.js";
+import type { ReportValue } from "../js/src/inspect.js";
 import { byId, element, makeTabStop } from "./dom.js";
 import { count, grouped, visible } from "./text.js";
 
 /** Past this many, only faulty values are listed. */
 const MAX_LISTED = 500;
 
-export function showValues({ values }: Report, onPick: (value: number) => void): void {
+export function showValues(
+  values: ReportValue[],
+  noun: string,
+  onPick: (value: number) => void,
+): void {
   byId("values").hidden = values.length < 2;
   const faulty = values.filter(({ ok }) => !ok).length;
   const all = values.map((value, index) => ({ value, number: index + 1 }));
@@ -15,8 +19,8 @@ export function showValues({ values }: Report, onPick: (value: number) => void):
   listed.splice(2 * MAX_LISTED);
   const unlisted = values.length - listed.length;
   byId("values-title").textContent =
-    `${count(values.length, "value")}, ${faulty ? grouped(faulty) : "none"} faulty` +
-    (unlisted ? `. The report has the ${grouped(unlisted)} that are not listed` : "");
+    `${count(values.length, noun)}, ${faulty ? grouped(faulty) : "none"} faulty` +
+    (unlisted ? `. ${grouped(unlisted)} are not listed` : "");
   const buttons = listed.map(({ value, number }) => {
     const button = entry(value, number);
     button.onclick = () => onPick(number);

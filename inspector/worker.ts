@@ -1,8 +1,11 @@
 // Holds the body and does all the work, so that the page never waits on it.
 
-import { State } from "../js/src/backend.js";
+import { call } from "../js/src/backend.js";
 import type { InspectOptions, Report, ReportNode, ReportRows } from "../js/src/inspect.js";
+import type { Lane, Searcher, Watch } from "../js/src/inspect/search.js";
+import { examine, repairOf, type Session } from "../js/src/inspect/session.js";
 import { init } from "../bindings-wasm/ts/index.js";
+import { checkParts, type Entry } from "./parts.js";
 import { fromBase64 } from "./text.js";
 
 declare const WASM_BASE64: string;
@@ -20,30 +23,50 @@ export interface Bar {
 export type Calls = typeof calls;
 export type Request = { id: number; name: keyof Calls; args: unknown[] };
 export type Reply =
-  { id: number; value: unknown } | { id: number; error: string } | { id: number; progress: number };
+  | { id: number; value: unknown }
+  | { id: number; error: string }
+  | { id: number; progress: number }
+  /** The page shares this search out among other workers, and answers with a `Found`. */
+  | { id: number; block: Uint8Array };
+export type Found = { position: number | null };
 
 const CHUNK_SIZE = 4 << 20;
 const loaded = init(fromBase64(WASM_BASE64));
-let session: State<"inspect.Session"> | undefined;
+let session: Session | undefined;
+let onFound: ((position: number | null) => void) | undefined;
 /** The request that is being answered. */
 let currentId = 0;
 
 const parse = <Parsed>(json: string | undefined) => JSON.parse(json as string) as Parsed;
 const reply = (message: Reply) => postMessage(message);
 
+const watch: Watch = {
+  onProgress: ({ done, total }) => reply({ id: currentId, progress: done / (total || 1) }),
+};
+const searchInPage: Searcher = (block) =>
+  new Promise((resolve) => {
+    onFound = resolve;
+    reply({ id: currentId, block });
+  });
+
 const calls = {
-  async examine(input: Blob, options: InspectOptions): Promise<Report> {
+  async examine(
+    input: Blob,
+    options: InspectOptions & { suspectedBits?: number[] },
+  ): Promise<Report> {
     session?.free();
-    const fresh = (session = new State("inspect.Session", { size: input.size }));
-    const read = (at: number) => input.slice(at, at + CHUNK_SIZE).arrayBuffer();
-    for (let at = 0, next = read(0); at < input.size; at += CHUNK_SIZE) {
-      const chunk = new Uint8Array(await next);
-      next = read(at + CHUNK_SIZE);
-      fresh.call("append", { chunk });
-      reply({ id: currentId, progress: (at + chunk.length) / input.size });
-    }
-    fresh.call("examine", { ...options });
-    return parse(fresh.call("report", { maxNodes: 0 }));
+    session = await examine(input, { ...options, isPage: true }, watch, searchInPage);
+    return parse(session.call("report", { maxNodes: 0 }));
+  },
+
+  checkParts: (entries: Entry[], deep: boolean) => checkParts(entries, deep, watch, searchInPage),
+  search: (steps: Parameters<Lane>[0]) => call("inspect.search", steps),
+  canSearch: () => Boolean(session?.call("unsearched").length),
+
+  /** The mended body if there is one, and else why not. */
+  repair(): Blob | string {
+    const { bytes, message } = repairOf(session as Session);
+    return bytes ? new Blob([bytes]) : message;
   },
 
   select(value: number): Report {
@@ -107,6 +130,7 @@ async function answer({ id, name, args }: Request): Promise<void> {
 
 // One at a time, so that no question reaches a body that is still being read.
 let answered = Promise.resolve();
-onmessage = ({ data }: MessageEvent<Request>) => {
-  answered = answered.then(() => answer(data));
+onmessage = ({ data }: MessageEvent<Request | Found>) => {
+  if ("position" in data) onFound?.(data.position);
+  else answered = answered.then(() => answer(data));
 };

@@ -1,64 +1,29 @@
-// The inspector page as users meet it: one file, opened from disk, in real Chromium.
+// The page on bodies and pastes.
 
 import assert from "node:assert/strict";
-import { mkdtemp, readFile, rm, truncate, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFile, truncate, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { pathToFileURL } from "node:url";
+import { test } from "node:test";
 
-import axe from "axe-core";
 import { clickhouse, inspect } from "tightwire";
 
-import { launch, ROOT, serve } from "../../js/tests/support/browser.mjs";
+import { serve } from "../../js/tests/support/browser.mjs";
+import {
+  assertAccessible,
+  browser,
+  clipboard,
+  download,
+  folder,
+  open,
+  PAGE,
+  paste,
+  pick,
+  sees,
+} from "./support.mjs";
 
-const PAGE = pathToFileURL(join(ROOT, "dist/inspector.html")).href;
 const ROWS = Array.from({ length: 60 }, (_, n) => `${n}\tpage ${n % 7}\n`).join("");
 const BODY = clickhouse.compressSync(ROWS, { blockSize: 200 });
 const SWAPPED = Buffer.concat([BODY.subarray(8, 16), BODY.subarray(0, 8), BODY.subarray(16)]);
-
-const browser = await launch();
-const folder = await mkdtemp(join(tmpdir(), "tightwire-"));
-after(() => Promise.all([browser.close(), rm(folder, { recursive: true })]));
-
-/** A fresh page. The test fails if the page throws, or asks for anything outside itself. */
-async function open(t, options = {}) {
-  const permissions = ["clipboard-read", "clipboard-write"];
-  const context = await browser.newContext({ permissions, ...options });
-  const page = await context.newPage();
-  const troubles = [];
-  page.setDefaultTimeout(120_000);
-  page.on("pageerror", (error) => troubles.push(error.message));
-  context.on("request", (request) => {
-    if (!/^(blob|data):/.test(request.url()) && request.url() !== PAGE)
-      troubles.push(request.url());
-  });
-  t.after(async () => {
-    assert.equal(page.url(), PAGE);
-    await context.close();
-    assert.deepEqual(troubles, []);
-  });
-  await page.goto(PAGE);
-  return page;
-}
-
-const sees = (page, selector, text) => page.locator(selector, { hasText: text }).first().waitFor();
-const clipboard = (page) => page.evaluate(() => navigator.clipboard.readText());
-
-async function pick(page, buffer) {
-  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.click("#open")]);
-  await chooser.setFiles({ name: "body.bin", mimeType: "application/octet-stream", buffer });
-}
-
-async function paste(page, text) {
-  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
-  await page.keyboard.press("Control+V");
-}
-
-async function download(page, selector) {
-  const [saved] = await Promise.all([page.waitForEvent("download"), page.click(selector)]);
-  return readFile(await saved.path());
-}
 
 async function tabTo(page, selector) {
   for (let presses = 0; presses < 30; presses++) {
@@ -221,7 +186,6 @@ for (const [colorScheme, width] of [
 ]) {
   test(`axe finds nothing and nothing overflows: ${colorScheme}, ${width} px`, async (t) => {
     const page = await open(t, { colorScheme, viewport: { width, height: 800 } });
-    await page.evaluate(axe.source);
     for (const example of [
       "",
       "Checksum halves swapped",
@@ -230,10 +194,7 @@ for (const [colorScheme, width] of [
     ]) {
       await page.selectOption("#examples", example);
       if (example) await page.locator("#tree [aria-level='2']").first().waitFor();
-      const { violations } = await page.evaluate(() => window.axe.run());
-      const found = violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
-      assert.deepEqual(found, [], example);
-      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+      await assertAccessible(page, example);
     }
   });
 }

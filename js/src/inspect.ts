@@ -1,11 +1,15 @@
 // The inspector.
 
-import { type Input, toBytes, toOptions } from "./arguments.js";
+import { checkOptionNames, type Input, toBytes, toOptions } from "./arguments.js";
 import { call } from "./backend.js";
+import { type Folder, listFolder } from "./inspect/folder.js";
+import { checkPart } from "./inspect/part.js";
+import type { Repair, Report, Spelling } from "./inspect/report.js";
+import { type Progress, searchInLanes, type Watch } from "./inspect/search.js";
+import { examine, localLanes, repairOf, type Session } from "./inspect/session.js";
 
-/** How an input writes its bytes. */
-export type Spelling =
-  "raw" | "hex" | "base64" | "decimal" | "escaped" | "sql" | "hexdump" | "hexdump-swapped";
+export type * from "./inspect/report.js";
+export type { Folder, Progress, Watch };
 
 export interface InspectOptions {
   /** The default is to detect it. */
@@ -22,119 +26,85 @@ export interface InspectOptions {
   structure?: string | null | undefined;
   /** The row at which the preview starts, from 1, as in the server's "at row N". */
   row?: number | undefined;
+  /** The name or, better, the path of the file that the data is from, so that the advice fits. */
+  name?: string | undefined;
+  /** Whether to search damaged blocks of up to 1 MiB for a flipped bit, which may take minutes. */
+  deep?: boolean | undefined;
 }
 
-/** One mistake, where it is, and its fix. */
-export interface Finding {
-  code: string;
-  severity: "error" | "warning";
-  offset: number | null;
-  message: string;
-  hint: string;
-}
+export type InspectPartOptions = Pick<InspectOptions, "maxOutput" | "deep"> & Watch;
+export type RepairOptions = Pick<InspectOptions, "spelling" | "maxOutput" | "value" | "name"> &
+  Watch;
 
-/** A part of a body, or a field of a part. */
-export interface ReportNode {
-  label: string;
-  value: string;
-  /** Its first byte and the one after its last. */
-  range: [start: number, end: number];
-  children: ReportNode[];
-}
-
-/** The decoded content. `preview` is its start, and may hold control characters. */
-export interface ReportContent {
-  size: number;
-  complete: boolean;
-  encoding: "text" | "hex";
-  preview: string;
-  holes: ReportHole[];
-}
-
-/** A stretch of the content that is missing, or that no checksum vouches for. */
-export interface ReportHole {
-  kind: "missing" | "unverified";
-  /** Its first and last block, counted from 1. */
-  blocks: [first: number, last: number] | null;
-  range: [start: number, end: number];
-  message: string;
-}
-
-/** The content as a table. Rows are counted from 1. */
-export interface ReportRows {
-  format: string;
-  columns: { name: string; type: string | null }[];
-  count: number;
-  /** How many of them were parsed. The rest were only counted, as lines. */
-  checked: number;
-  /** The number of the first row of the preview. */
-  first: number;
-  preview: string[][];
-  /** The first row that cannot be read, and the offset of its fault in the content. */
-  bad: { row: number; column: string | null; offset: number } | null;
-}
-
-/** What an HTTP capture says about a body. The statement's string literals are masked. */
-export interface ReportCapture {
-  kind: "request" | "reply";
-  status: number | null;
-  statement: string | null;
-  format: string | null;
-}
-
-/** One value of the input. */
-export interface ReportValue {
-  /** Whose value it is: the other cells of its row, or its place. */
-  label: string;
-  format: Report["format"];
-  ok: boolean;
-  verdict: string;
-  findings: Finding[];
-  content: ReportContent | null;
-}
-
-/**
- * The same JSON as `tightwire inspect --json` prints. `ok`, `values` and `unexamined` cover the
- * whole input, and the other keys describe one of its values.
- */
-export interface Report {
-  version: number;
-  format: "clickhouse" | "mysql" | "vitess-position" | "venice" | "unknown";
-  spelling: Spelling;
-  /** Whether no finding, of any value, is an error. */
-  ok: boolean;
-  verdict: string;
-  evidence: string;
-  size: number;
-  findings: Finding[];
-  content: ReportContent | null;
-  rows: ReportRows | null;
-  capture: ReportCapture | null;
-  /** For a kcat dump, what `tightwire vtp audit --json` prints, with Kafka offsets as strings. */
-  audit: Record<string, unknown> | null;
-  nodes: ReportNode[];
-  /** How many parts there are past `maxNodes`. */
-  omitted: number;
-  /** The number of the value that is described, counted from 1. */
-  value: number;
-  values: ReportValue[];
-  /** The text that belongs to no value: its length, and the line on which it starts. */
-  unexamined: { size: number; line: number } | null;
-}
+const REPAIR_OPTIONS = ["spelling", "maxOutput", "value", "name"] as const;
+const OPTIONS = [
+  ...REPAIR_OPTIONS,
+  "maxNodes",
+  "readerVersion",
+  "structure",
+  "row",
+  "deep",
+] as const;
 
 /**
  * Says what a body is and what is wrong with it. `data` is the body itself or a paste of it, such
  * as hex, an SQL literal or a client's table. Bad data gives findings, and does not throw.
  */
 export function inspect(data: Input, options?: InspectOptions): Report {
-  const chosen = toOptions(options, [
-    "spelling",
-    "maxOutput",
-    "maxNodes",
-    "readerVersion",
-    "value",
-    "structure",
-    "row",
-  ]);
+  const chosen = toOptions(options, OPTIONS);
   return JSON.parse(call("inspect.inspect", { ...chosen, data: toBytes(data) })) as Report;
+}
+
+/** As `inspect`, but it also takes a `File`, reports its progress and can be aborted. */
+export async function inspectAsync(
+  data: Input | Blob,
+  options?: InspectOptions & Watch,
+): Promise<Report> {
+  const [chosen, watch] = splitOptions(options, OPTIONS);
+  const report = (session: Session) => JSON.parse(session.call("report", chosen)) as Report;
+  return withSession(data, chosen, watch, report);
+}
+
+/** Searches a body or a file for flipped bits, and gives a mended copy if they are all its damage. */
+export async function repair(data: Input | Blob, options?: RepairOptions): Promise<Repair> {
+  const [chosen, watch] = splitOptions(options, REPAIR_OPTIONS);
+  return withSession(data, { ...chosen, deep: true }, watch, repairOf);
+}
+
+/**
+ * Checks the folder of a MergeTree part, a piece at a time. The report's `part` has its files and
+ * its lost rows. A file that cannot be read is a finding, but a folder that cannot be listed throws.
+ */
+export async function inspectPart(folder: Folder, options?: InspectPartOptions): Promise<Report> {
+  const [chosen, watch] = splitOptions(options, ["maxOutput", "deep"]);
+  return checkPart(await listFolder(folder), chosen, watch, searcher(watch));
+}
+
+const searcher = (watch: Watch) => (block: Uint8Array) => searchInLanes(block, localLanes(), watch);
+
+async function withSession<Answer>(
+  data: Input | Blob,
+  options: ReturnType<typeof toOptions>,
+  watch: Watch,
+  question: (session: Session) => Answer,
+): Promise<Answer> {
+  // The bytes are copied, since the caller may change them while this waits.
+  const blob = data instanceof Blob ? data : new Blob([toBytes(data) as Uint8Array<ArrayBuffer>]);
+  const name = options.name ?? (blob as Partial<File>).name;
+  const session = await examine(blob, { ...options, name }, watch, searcher(watch));
+  try {
+    return question(session);
+  } finally {
+    session.free();
+  }
+}
+
+/** The options for the core, and those that stay in JavaScript. */
+function splitOptions(
+  options: (InspectOptions & Watch) | undefined,
+  names: readonly (keyof InspectOptions)[],
+) {
+  checkOptionNames(options ?? {}, [...names, "signal", "onProgress"]);
+  const { signal, onProgress, ...others } = options ?? {};
+  return [toOptions(others, names), { signal, onProgress }] as const;
 }

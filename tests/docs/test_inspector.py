@@ -12,4 +12,4 @@ def test_python_example(tmp_path):
 
 
 def test_javascript_example(tmp_path):
-    assert run_examples(PAGE, "js", tmp_path) == "mysql hex hello\n"
+    assert run_examples(PAGE, "js", tmp_path) == "mysql hex hello\n[ { offset: 30, bit: 2 } ]\n"
