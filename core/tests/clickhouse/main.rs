@@ -12,6 +12,8 @@ mod flips;
 mod memory_safety;
 mod outside_data;
 mod own_buffer;
+#[cfg(feature = "inspect")]
+mod parts;
 mod properties;
 #[cfg(feature = "rows")]
 mod rows;

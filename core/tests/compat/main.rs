@@ -13,6 +13,7 @@ mod lag;
 mod lag_deltas;
 mod mysql;
 mod own_buffer;
+mod parts;
 mod row_format;
 mod rows;
 mod tiering;
