@@ -169,15 +169,14 @@ def inspect(
     paste. For bytes that came from a file, its `name` helps to tell what they are. `deep` searches
     damaged blocks of up to 1 MiB for a flipped bit, which may take minutes. Ctrl-C stops it.
     """
-    report: Report
     if isinstance(data, os.PathLike):
         path = os.path.realpath(data)
         if os.path.isdir(path):
             if (spelling, value, structure, row) != (None, None, None, None):
                 message = "spelling, value, structure and row do not apply to a part's folder"
                 raise error_for("INVALID_ARGUMENT", message, None, None)
-            report = json.loads(part_json(path, max_output, deep))
-            return report
+            of_part: Report = json.loads(part_json(path, max_output, deep))
+            return of_part
         name = name or os.fsencode(path).decode(errors="replace")
         with open(data, "rb") as file:
             check_len(os.fstat(file.fileno()).st_size)
@@ -185,5 +184,5 @@ def inspect(
     elif isinstance(data, str):
         data = data.encode(errors="surrogateescape")
     options = (spelling, max_output, max_nodes, reader_version, value, structure, row, name, deep)
-    report = json.loads(report_json(data, *options))
+    report: Report = json.loads(report_json(data, *options))
     return report
