@@ -59,13 +59,19 @@ export class TimeSlice {
 
   async renewIfOver(): Promise<void> {
     if (!this.isOver) return;
-    // A timer would do, but a browser delays those of a background tab by a second.
-    const { port1, port2 } = new MessageChannel();
-    await new Promise((resolve) => {
-      port1.onmessage = resolve;
-      port2.postMessage(null);
-    });
-    port1.close();
+    await nextTurn();
     this.#end = performance.now() + TIME_SLICE;
   }
+}
+
+/** A timer would do, but a browser delays those of a background tab by a second. */
+async function nextTurn(): Promise<void> {
+  // A Cloudflare worker with an older compatibility date has no channels.
+  if (typeof MessageChannel !== "function") return sleep(0);
+  const { port1, port2 } = new MessageChannel();
+  await new Promise((resolve) => {
+    port1.onmessage = resolve;
+    port2.postMessage(null);
+  });
+  port1.close();
 }
