@@ -19,18 +19,36 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v6
         with:
           node-version: "20.19"
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: rustup component add clippy rustfmt
+      - run: scripts/need.sh clang clang && scripts/need.sh llvm-ar llvm
       # The install tests clone the checkout, which another user owns.
       - run: git config --global --add safe.directory '*'
       - run: make demo test lint
 
-  # The job above tests the pinned 26.11. This one shows what a newer release changes.
+  platforms:
+    runs-on: ubuntu-24.04
+    container:
+      image: rust:1.95-bookworm
+      options: --init
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v6
+        with:
+          node-version: "20.19"
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          init-shell: none
+      - run: scripts/need.sh clang clang && scripts/need.sh llvm-ar llvm
+      - run: make --keep-going platforms
+
+  # The first job tests the pinned 26.11. This one shows what a newer release changes.
   latest-clickhouse:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
@@ -48,7 +66,7 @@ jobs:
       TIGHTWIRE_CHROMIUM: google-chrome
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v6
         with:
           node-version: "24"
       - name: Add the users that the tests log in as
@@ -66,4 +84,5 @@ jobs:
           exec docker exec --interactive $SERVER clickhouse compressor "\$@"
           END
           sudo chmod +x /usr/local/bin/clickhouse-compressor
+      - run: scripts/need.sh clang clang && scripts/need.sh llvm-ar llvm
       - run: make test-clickhouse

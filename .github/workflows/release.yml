@@ -50,9 +50,42 @@ jobs:
           else
             sh -c "$CHECK"
           fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: python-${{ matrix.target }}
+          path: dist/*.whl
+
+  # The free-threaded interpreter cannot load the wheels above, whose ABI assumes a GIL.
+  free-threaded-wheel:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, linux: 2_28 }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, linux: 2_28 }
+          - { os: macos-15-intel, target: x86_64-apple-darwin }
+          - { os: macos-15, target: aarch64-apple-darwin }
+          - { os: windows-2025, target: x86_64-pc-windows-msvc }
+    runs-on: ${{ matrix.os }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: 3.14t
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          manylinux: ${{ matrix.linux || 'auto' }}
+          # Linux builds in a container, which has many versions of Python.
+          args: --release --locked --out dist --interpreter ${{ matrix.linux && 'python3.14t' || 'python' }}
+      - name: Check the wheel against the golden vectors, and with many threads
+        run: |
+          python -m pip install dist/*-cp314t-*.whl pytest pytest-timeout
+          python tests/install/check_wheel.py
+          python -m pytest tests/platforms/test_threads.py
+      - uses: actions/upload-artifact@v7
+        with:
+          name: python-free-threaded-${{ matrix.target }}
           path: dist/*.whl
 
   addon:
@@ -77,7 +110,7 @@ jobs:
       - if: runner.os == 'Linux'
         run: pip install cargo-zigbuild ziglang
       - run: scripts/release/build-addon.sh ${{ matrix.target }} ${{ matrix.platform }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: addon-${{ matrix.platform }}
           path: dist/addons
@@ -87,14 +120,15 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v6
         with:
           node-version: "24"
+      - run: scripts/need.sh clang clang && scripts/need.sh llvm-ar llvm
       - run: make dist
       - name: Check that the tag is the version in Cargo.toml
         if: github.ref_type == 'tag'
         run: test -f "dist/tightwire-${GITHUB_REF_NAME#v}.tgz"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: addon-*
           merge-multiple: true
@@ -102,14 +136,14 @@ jobs:
       - run: node scripts/release/split-npm.mjs dist/tightwire-*.tgz dist/addons dist/npm
       - run: cargo package --locked -p tightwire -p tightwire-cli
       - run: mkdir site && cp dist/inspector.html site/index.html
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: python-sdist
           path: dist/*.tar.gz
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: npm
           path: dist/npm
@@ -117,13 +151,13 @@ jobs:
   # Each registry trusts this workflow's identity, so there are no stored tokens.
   pypi:
     if: github.ref_type == 'tag'
-    needs: [ci, wheel, package]
+    needs: [ci, wheel, free-threaded-wheel, package]
     runs-on: ubuntu-24.04
     environment: release
     permissions:
       id-token: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           pattern: python-*
           merge-multiple: true
@@ -134,16 +168,16 @@ jobs:
 
   npm:
     if: github.ref_type == 'tag'
-    needs: [ci, wheel, package]
+    needs: [ci, wheel, free-threaded-wheel, package]
     runs-on: ubuntu-24.04
     environment: release
     permissions:
       id-token: write
     steps:
-      - uses: actions/setup-node@v5
+      - uses: actions/setup-node@v6
         with:
           node-version: "24"
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           name: npm
       - name: Publish the addons, then the package that needs them
@@ -156,7 +190,7 @@ jobs:
 
   crates:
     if: github.ref_type == 'tag'
-    needs: [ci, wheel, package]
+    needs: [ci, wheel, free-threaded-wheel, package]
     runs-on: ubuntu-24.04
     environment: release
     permissions:
@@ -172,11 +206,11 @@ jobs:
 
   pages:
     if: github.ref_type == 'tag'
-    needs: [ci, wheel, package]
+    needs: [ci, wheel, free-threaded-wheel, package]
     runs-on: ubuntu-24.04
     environment: github-pages
     permissions:
       id-token: write
       pages: write
     steps:
-      - uses: actions/deploy-pages@v4
+      - uses: actions/deploy-pages@v5
