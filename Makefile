@@ -8,6 +8,8 @@ CONFORMANCE := $(if $(TIGHTWIRE_CONFORMANCE_DIR),--include-ignored)
 
 .PHONY: demo test test-rust test-node test-python test-clickhouse lint bench fuzz dist
 .PHONY: products rust python node cli judges clickhouse-judges
+.PHONY: platforms platform-arm platform-types platform-runtimes platform-firefox
+.PHONY: platform-python platform-free-threaded
 
 demo: python
 	@PYTHONPATH=tests $(PYTHON) benchmarks/demo.py
@@ -39,6 +41,29 @@ test-python: judges python node cli
 test-clickhouse: clickhouse-judges python node cli
 	$(PYTHON) -m pytest $(addprefix tests/interop/,test_clickhouse_server.py test_client*.py test_inserter.py test_javascript.py) \
 		$(if $(TIGHTWIRE_CLICKHOUSE_URL),,tests/interop/test_clickhouse_18.py)
+
+# Too slow for `make test`. docs/platforms.md says what each part covers.
+platforms: platform-arm platform-types platform-runtimes platform-firefox platform-python platform-free-threaded
+
+platform-arm: rust
+	scripts/platforms/cargo-aarch64.sh test -p tightwire --features lag,tiering --lib --tests -- $(CONFORMANCE)
+
+platform-types: rust
+	scripts/platforms/check-types.sh
+
+platform-runtimes: .venv/test-tools node
+	@scripts/platforms/runtimes.sh
+	$(PYTHON) -m pytest --quiet tests/platforms/test_runtimes.py
+
+platform-firefox: node
+	@scripts/need.sh "$${TIGHTWIRE_FIREFOX:-firefox-esr}" firefox-esr
+	node --test --test-reporter=spec tests/platforms/firefox.test.mjs
+
+platform-python: rust .venv/build-tools
+	scripts/platforms/test-wheel.sh 3.14
+
+platform-free-threaded: rust .venv/build-tools
+	scripts/platforms/test-wheel.sh 3.14t
 
 lint: .venv/test-tools $(LINTERS) node
 	cargo fmt --all --check
