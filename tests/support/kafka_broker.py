@@ -12,8 +12,8 @@ import tempfile
 import uuid
 
 import fastavro
-from confluent_kafka.admin import AdminClient, NewTopic
 
+from . import kafka_admin
 from .paths import TOOLS
 from .process import free_port, run, serving
 
@@ -48,10 +48,10 @@ class Broker:
     address: str
     folder: pathlib.Path
     pid: int
-    admin: AdminClient
+    admin: kafka_admin.Admin
 
     def create_topic(self, name, partitions=1):
-        self.admin.create_topics([NewTopic(name, partitions)])[name].result(120)
+        self.admin.create_topic(name, partitions)
 
     def dump(self, topic):
         """What kcat prints of a whole topic."""
@@ -78,10 +78,11 @@ def running():
             return True
 
         command = [*JAVA, "kafka.Kafka", os.fspath(config)]
-        with serving(command, is_listening, timeout=300, cwd=temporary) as server:
-            address = f"127.0.0.1:{port}"
-            admin = AdminClient({"bootstrap.servers": address, "log_level": 0})
-            admin.list_topics(timeout=240)
+        address = f"127.0.0.1:{port}"
+        with (
+            serving(command, is_listening, timeout=300, cwd=temporary) as server,
+            kafka_admin.connected(address) as admin,
+        ):
             yield Broker(address, folder, server.pid, admin)
 
 

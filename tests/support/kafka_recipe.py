@@ -9,14 +9,9 @@ import time
 import uuid
 from collections.abc import Callable
 
-from confluent_kafka import (
-    ConsumerGroupState,
-    ConsumerGroupTopicPartitions,
-    KafkaException,
-    Producer,
-)
+from confluent_kafka import Producer
 
-from . import clickhouse_server, fault_proxy
+from . import clickhouse_server, fault_proxy, kafka_admin
 from .examples import RUNNERS, examples, link_packages
 
 PAGE = "docs/inserter.md"
@@ -108,9 +103,8 @@ class Pipeline:
 
     def committed(self):
         """The ids below the group's offsets."""
-        request = [ConsumerGroupTopicPartitions(self._group)]
-        reply = self._broker.admin.list_consumer_group_offsets(request)[self._group].result(TIMEOUT)
-        below = (self.ids[it.partition][: max(it.offset, 0)] for it in reply.topic_partitions)
+        offsets = self._broker.admin.offsets(self._group)
+        below = (self.ids[partition][:offset] for partition, offset in offsets.items())
         return {number for ids in below for number in ids} - {None}
 
     def checked_commits(self):
@@ -120,9 +114,7 @@ class Pipeline:
         return committed
 
     def working_consumers(self):
-        groups = self._broker.admin.describe_consumer_groups([self._group])
-        group = groups[self._group].result(TIMEOUT)
-        return len(group.members) if group.state == ConsumerGroupState.STABLE else 0
+        return self._broker.admin.working_consumers(self._group)
 
     def wait_until(self, is_true, meanwhile=lambda: None):
         deadline = time.monotonic() + TIMEOUT
@@ -142,7 +134,7 @@ class Pipeline:
         """A new broker refuses questions about groups until it has loaded their topic."""
         try:
             return self.committed() == set()
-        except KafkaException:
+        except kafka_admin.Refused:
             return False
 
     def _produce(self, partition, number, value):
