@@ -121,6 +121,37 @@ def test_duckdb_may_read_our_stream_on_the_thread_that_inserts_its_own(client, t
         assert client.insert_arrow(name, relation).written_rows == 60
 
 
+READ_INSIDE_A_CALL = """
+import sys, duckdb, pyarrow, tightwire
+client = tightwire.clickhouse.Client(sys.argv[1])
+
+def numbers():
+    return client.query_arrow("SELECT * FROM numbers(60)", settings={"max_block_size": 7})
+
+def rows():
+    yield {"number": 0}
+    pyarrow.RecordBatchReader.from_stream(numbers()).close()
+    for batch in pyarrow.RecordBatchReader.from_stream(numbers()):
+        yield from batch.to_pylist()
+
+class Eager:
+    def __arrow_c_stream__(self, requested_schema=None):
+        return pyarrow.table(numbers()).__arrow_c_stream__()
+
+assert client.insert_rows(sys.argv[2], rows()).written_rows == 61
+assert client.insert_arrow(sys.argv[2], Eager()).written_rows == 60
+for source in [Eager(), *(duckdb.connect().from_arrow(numbers()) for _ in range(4))]:
+    order = {"partition_by": None, "order_by": "number", "sorted_by": "number"}
+    assert pyarrow.table(tightwire.lag(source, values="number", **order)).num_rows == 60
+"""
+
+
+def test_our_stream_may_be_read_without_the_gil_from_inside_a_call_of_ours(clickhouse_url):
+    """In a process of its own, since a fault here is a crash."""
+    with clickhouse_server.table(clickhouse_url, "number UInt64", "Null") as name:
+        run([sys.executable, "-c", READ_INSIDE_A_CALL, clickhouse_url, name])
+
+
 def test_a_read_gives_natural_values_under_any_profile(clickhouse_url, clickhouse_user):
     client = clickhouse.Client(
         clickhouse_url, user=clickhouse_user, password=clickhouse_server.PASSWORD

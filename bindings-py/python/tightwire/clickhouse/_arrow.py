@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Callable, Iterable, Iterator
-from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
 from .._errors import Error, error_for
@@ -48,10 +47,7 @@ def of_streams(streams: Iterable[ArrowExporter]) -> Columns:
 def _opened(stream: ArrowExporter) -> tuple[ArrowExporter, ArrowInput]:
     if not hasattr(stream, "__arrow_c_stream__"):
         raise TypeError(f"expected an Arrow stream, found {type(stream).__name__}")
-    # DuckDB releases the GIL during its export, and may then read a stream of ours on this thread.
-    # Inside a native call, pyo3 would believe that the thread still holds the GIL, and abort.
-    capsule = stream.__arrow_c_stream__()
-    return stream, ArrowInput(SimpleNamespace(__arrow_c_stream__=lambda *_: capsule))
+    return stream, ArrowInput(stream)
 
 
 def _encoded(encoder: ColumnEncoder, stream: ArrowExporter, batches: ArrowInput) -> Iterator[bytes]:

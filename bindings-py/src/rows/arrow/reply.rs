@@ -6,6 +6,7 @@ use tightwire::clickhouse::rows::{Block, Field, NativeReader};
 use tightwire::{Error, ErrorCode};
 
 use crate::error::Result;
+use crate::ffi::attach_in_callback;
 use crate::rows::Table;
 
 /// As much as the offsets of a column can address.
@@ -69,6 +70,6 @@ impl Reply {
 impl Drop for Reply {
     /// Dropping the chunks stops the query. Without the GIL, pyo3 would put that off.
     fn drop(&mut self) {
-        Python::try_attach(|_| drop(self.chunks.take()));
+        attach_in_callback(|_| drop(self.chunks.take()));
     }
 }

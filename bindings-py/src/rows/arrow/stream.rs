@@ -1,6 +1,7 @@
 //! A reply as an Arrow stream.
 
 use std::ffi::c_int;
+use std::mem;
 use std::sync::{Arc, OnceLock};
 
 use arrow_schema::Schema;
@@ -15,6 +16,7 @@ use super::reply::Reply;
 use crate::arrow_stream::{Batches, OnePassStream};
 use crate::error::Result;
 use crate::ffi::arrow::{Failure, OutputBatch};
+use crate::ffi::attach_in_callback;
 
 const EIO: c_int = 5;
 
@@ -96,8 +98,17 @@ impl ReplyBatches {
 impl Batches for ReplyBatches {
     fn next(&mut self) -> std::result::Result<Option<OutputBatch>, Failure> {
         let exiting = || Err(Error::invalid_argument("Python is shutting down").into());
-        let block = Python::try_attach(|py| self.next_block(py)).unwrap_or_else(exiting)?;
+        let block = attach_in_callback(|py| self.next_block(py)).unwrap_or_else(exiting)?;
         Ok(block.map(|block| to_batch(&self.reader, block)).transpose()?)
+    }
+}
+
+impl Drop for ReplyBatches {
+    /// This may be the last owner of the exception, and a consumer need not hold the GIL.
+    fn drop(&mut self) {
+        if self.raised.get().is_some() {
+            attach_in_callback(|_| drop(mem::take(&mut self.raised)));
+        }
     }
 }
 
