@@ -103,6 +103,15 @@ fn a_failure_stops_everything_and_names_its_loss() {
 }
 
 #[test]
+fn with_dedup_only_a_failure_before_the_insert_proves_a_batch_unsent() {
+    let loss = |cause| {
+        with_full_batch_in_flight(batcher(BatchOptions { dedup: true, ..SMALL })).fail(cause)
+    };
+    assert_eq!(loss(Cause::of("CONNECTION_FAILED")), Loss::InDoubt);
+    assert_eq!(loss(Cause::NotSent), Loss::Unsent);
+}
+
+#[test]
 fn every_batch_has_a_token_but_only_dedup_makes_it_a_promise() {
     let token = format!("tightwire-{}", "07".repeat(16));
     for dedup in [false, true] {

@@ -98,8 +98,10 @@ pub struct Shipment {
 /// Why an inserter stops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// No attempt got as far as running the insert.
+    /// The failure came before the insert began.
     NotSent,
+    /// The insert ended with `CONNECTION_FAILED`.
+    NoConnection,
     /// Anything else. Even the server's own error may follow rows that it has stored.
     Other,
 }
@@ -107,7 +109,7 @@ pub enum Cause {
 impl Cause {
     /// The cause behind the error of an insert, given the name of its code.
     pub fn of(code: &str) -> Self {
-        if code == ErrorCode::ConnectionFailed.as_str() { Self::NotSent } else { Self::Other }
+        if code == ErrorCode::ConnectionFailed.as_str() { Self::NoConnection } else { Self::Other }
     }
 }
 
@@ -302,7 +304,10 @@ impl Batcher {
         match (self.in_flight, cause) {
             (None | Some(InFlight { is_stored: true, .. }), _) => Loss::Stored,
             (_, Cause::NotSent) => Loss::Unsent,
-            (_, Cause::Other) => Loss::InDoubt,
+            // With `dedup`, a retry may follow an attempt that stored the rows. The user's
+            // `on_retry` can then end the insert with an error that says nothing of that attempt.
+            (_, Cause::NoConnection) if !self.dedup => Loss::Unsent,
+            (_, Cause::NoConnection | Cause::Other) => Loss::InDoubt,
         }
     }
 
