@@ -1,13 +1,16 @@
 """What an inserter reports as stored is in the real server's table, once."""
 
 import collections
+import contextlib
 import json
 import struct
+import sys
 
 import pytest
 
 from support import clickhouse_server, fault_proxy
 from support.batches import Flushes
+from support.process import run
 from tightwire import Error
 
 DEDUPLICATING = "MergeTree ORDER BY id SETTINGS non_replicated_deduplication_window = 1000"
@@ -196,3 +199,43 @@ def test_without_dedup_a_lost_reply_is_never_retried(Client, clickhouse_url, tab
     assert (raised.value.code, raised.value.marks_in_doubt) == ("OUTCOME_UNKNOWN", [1])
     assert raised.value.marks_unsent in ([], [2])
     assert stored("id") == [[0], [1]]
+
+
+def test_a_stored_batch_is_in_doubt_if_on_retry_gives_up_later(
+    Client, clickhouse_url, table, stored
+):
+    def on_retry(error, delay):
+        if error.code == "CONNECTION_FAILED":
+            raise error
+        running.close()
+
+    with contextlib.ExitStack() as running:
+        plan = fault_proxy.running(clickhouse_url, ["reset_after_storing"], inserts_only=True)
+        client = Client(running.enter_context(plan).url, on_retry=on_retry)
+        with pytest.raises(Error) as raised, client.inserter(table, dedup=True) as inserter:
+            inserter.add({"id": 1}, mark=1)
+    assert stored("id") == [[1]]
+    assert (raised.value.marks_in_doubt, raised.value.marks_unsent) == ([1], [])
+
+
+CTRL_C_IN_ADD = """
+import _thread, decimal, functools, operator, signal, sys
+from tightwire import clickhouse
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+with clickhouse.Client(sys.argv[1]).inserter(sys.argv[2]) as inserter:
+    for row in [{"day": "2024-01-01"}, {"anything": 1}, {"price": decimal.Decimal(1)}]:
+        add = functools.partial(inserter.add, row)
+        try:
+            # No Python code runs between the two calls, so the signal is handled inside `add`.
+            list(map(operator.call, [_thread.interrupt_main, add]))
+        except KeyboardInterrupt:
+            print("interrupted")
+"""
+
+
+def test_ctrl_c_while_a_value_is_encoded_is_not_taken_for_a_bad_row(clickhouse_url):
+    columns = "day Date, anything Dynamic, price Decimal(9, 2)"
+    with clickhouse_server.table(clickhouse_url, columns) as table:
+        printed = run([sys.executable, "-c", CTRL_C_IN_ADD, clickhouse_url, table])
+    assert printed.split() == [b"interrupted"] * 3

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
@@ -100,6 +101,19 @@ impl Classes {
 #[inline]
 pub fn is_exactly(value: &Bound<'_, PyAny>, class: &Py<PyAny>) -> bool {
     value.get_type_ptr().cast() == class.as_ptr()
+}
+
+/// `str(value)`. Python refuses that for an `int` of thousands of digits, which is a bad value.
+///
+/// `str` also runs signal handlers, whose exception must not be taken for a fault of the row.
+pub fn text_of<'py>(value: &Bound<'py, PyAny>, ty: &impl Display) -> Outcome<Bound<'py, PyString>> {
+    value.str().map_err(|error| {
+        if value.is_instance_of::<PyInt>() && error.is_instance_of::<PyValueError>(value.py()) {
+            misfit("so large a number", ty).into()
+        } else {
+            error.into()
+        }
+    })
 }
 
 /// The error for a value of a class that `ty` cannot take.

@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFloat, PyInt, PyString};
 use tightwire::clickhouse::rows::{Kind, Scalar, misfit};
 
-use super::classes::{Classes, is_exactly, refusal};
+use super::classes::{Classes, is_exactly, refusal, text_of};
 use super::fault::{Fault, Outcome};
 
 const SECONDS_PER_DAY: i64 = 86_400;
@@ -125,8 +125,7 @@ impl ScalarWriter {
         value: &Bound<'_, PyAny>,
         out: &mut Vec<u8>,
     ) -> Outcome {
-        // Python refuses to print an `int` of thousands of digits.
-        let text = value.str().map_err(|_| misfit("so large a number", scalar))?;
+        let text = text_of(value, scalar)?;
         let text = text.to_str().map_err(|_| misfit("text with a lone surrogate", scalar))?;
         let mut raised = None;
         let mut to_utc = |seconds| {

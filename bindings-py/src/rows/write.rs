@@ -11,7 +11,7 @@ use tightwire::clickhouse::rows::{
 };
 use tightwire::{Error, ErrorCode};
 
-use super::classes::{is_exactly, refusal};
+use super::classes::{is_exactly, refusal, text_of};
 use super::fault::{Fault, Outcome};
 use super::scalar::ScalarWriter;
 
@@ -249,7 +249,7 @@ impl ValueWriter {
             };
             items.try_iter()?.map(type_of).collect()
         };
-        let digits = || value.str().map_err(|_| misfit("so large a number", &ANY));
+        let digits = || text_of(&value, &ANY);
         let ty = match kind {
             Kind::Int => dynamic::of_int(digits()?.to_str()?),
             Kind::Decimal => dynamic::of_decimal(digits()?.to_str()?),
@@ -355,6 +355,9 @@ fn unknown_key(dict: &Bound<'_, PyDict>, names: &[String], ty: &Type) -> Fault {
     let is_known = |key: &Bound<'_, PyAny>| {
         key.cast::<PyString>().is_ok_and(|key| names.iter().any(|name| key == name.as_str()))
     };
-    let key = dict.keys().iter().find(|key| !is_known(key)).map(|key| format!("{key:?}"));
-    misfit(format_args!("the key {}", key.unwrap_or_default()), ty).into()
+    let key = dict.keys().iter().find(|key| !is_known(key));
+    match key.map(|key| key.repr().map(|text| text.to_string_lossy().into_owned())).transpose() {
+        Ok(key) => misfit(format_args!("the key {}", key.unwrap_or_default()), ty).into(),
+        Err(error) => error.into(),
+    }
 }
