@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support import mock_http
-from support.batches import bodies, gated
+from support.batches import TIMEOUT, bodies, gated
 from support.clients import on_a_loop
 from support.process import run
 from tightwire import Error
@@ -149,3 +149,33 @@ def test_it_outlives_a_loop_starts_empty_in_a_fork_and_warns_at_exit(server):
     printed = run([sys.executable, "-c", PROGRAM, server.url])
     assert bodies(server) == [b"child\n", b"parent\nlater\n"]
     assert printed.count(b"Warning:") == 1 and b"dropped with 1 row" in printed
+
+
+CLOSED_LOOP = """
+import asyncio, sys
+from tightwire import Error, clickhouse
+
+async def hold(result, marks):
+    loop.stop()
+    await asyncio.Event().wait()
+
+async def start():
+    for mark in (1, 2):
+        await inserter.add("row", mark)
+
+client = clickhouse.AsyncClient(sys.argv[1])
+inserter = client.inserter("t", format="TSV", max_rows=1, on_flush=hold)
+loop = asyncio.new_event_loop()
+task = loop.create_task(start())
+loop.run_forever()
+loop.close()
+try:
+    asyncio.run(inserter.close())
+except Error as error:
+    print(error.code, error.marks_in_doubt, error.marks_unsent)
+"""
+
+
+def test_a_loop_that_is_closed_under_the_sender_is_a_failure_and_no_hang(server):
+    printed = run([sys.executable, "-c", CLOSED_LOOP, server.url], timeout=TIMEOUT)
+    assert printed.strip() == b"OUTCOME_UNKNOWN [] [2]"

@@ -164,7 +164,12 @@ class _Sender:
     def move_to_running_loop(self) -> None:
         """An inserter may outlive a loop, as a client may."""
         if (loop := asyncio.get_running_loop()) is not self._loop:
+            was_closed = self._loop.is_closed()
             self._loop, self._progress = loop, asyncio.Event()
+            if self._task and was_closed:  # That task will never run again.
+                _sending.discard(self._task)
+                self._task = None
+                self._fail_unfinished("its loop was closed")
             self._wake()
 
     def is_own_task(self) -> bool:
@@ -221,11 +226,14 @@ class _Sender:
         self._task = None
         if task.cancelled():
             # A CancelledError would end, in silence, whichever task next raised it.
-            message = "the task that sends a batch was cancelled, as happens when its loop ends"
-            self.batches.fail(error_for("OUTCOME_UNKNOWN", message))
+            self._fail_unfinished("it was cancelled, as happens when its loop ends")
         elif (error := task.exception()) is not None:
             self.batches.fail(error)
         self._take_step()
+
+    def _fail_unfinished(self, reason: str) -> None:
+        message = f"the task that sends a batch did not finish: {reason}"
+        self.batches.fail(error_for("OUTCOME_UNKNOWN", message))
 
 
 def _forget_parents() -> None:
