@@ -1,13 +1,15 @@
-"""AsyncClient beside clickhouse-connect's, with the longest stall of the event loop.
+"""AsyncClient beside clickhouse-connect's, with the bytes on the wire and the loop's longest stall.
 
 Arguments name the calls to measure. TIGHTWIRE_BENCH_MIB sets the size.
 """
 
 import asyncio
+import contextlib
 import gc
 import os
 import sys
 import time
+import urllib.parse
 
 import clickhouse_connect
 import pyarrow
@@ -46,6 +48,27 @@ async def measured(call):
     ticker.cancel()
     del result
     return *spent, longest
+
+
+@contextlib.asynccontextmanager
+async def counting_relay(url):
+    """Yields a URL that leads to `url`, and a list of the sizes of what passes in either way."""
+
+    async def copy(reader, writer):
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+            while chunk := await reader.read(1 << 20):
+                sizes.append(len(chunk))
+                writer.write(chunk)
+                await writer.drain()
+
+    async def relay(from_client, to_client):
+        from_server, to_server = await asyncio.open_connection(target.hostname, target.port)
+        with contextlib.suppress(asyncio.CancelledError):
+            await asyncio.gather(copy(from_client, to_server), copy(from_server, to_client))
+
+    sizes, target = [], urllib.parse.urlsplit(url)
+    async with await asyncio.start_server(relay, "127.0.0.1", 0) as server:
+        yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", sizes
 
 
 async def drain(items):
@@ -90,6 +113,13 @@ async def contenders(name, table, ours, theirs):
         case "query":
             sql = f"{SELECT} FORMAT RowBinary"
             return lambda: ours.query(sql), lambda: theirs.raw_query(sql)
+        case "query_lz4":  # The peer's raw reads are not compressed unless it is told so.
+            sql = f"{SELECT} FORMAT RowBinary"
+            options = {
+                "settings": {"enable_http_compression": 1},
+                "transport_settings": {"Accept-Encoding": "lz4"},
+            }
+            return lambda: ours.query(sql), lambda: theirs.raw_query(sql, **options)
         case "stream":
             sql = f"{SELECT} FORMAT RowBinary"
             return lambda: drain(ours.stream(sql)), lambda: drain_theirs(theirs.raw_stream(sql))
@@ -111,20 +141,36 @@ async def contenders(name, table, ours, theirs):
 
 
 CALLS = "insert insert_rows inserter insert_arrow insert_df"
-CALLS += " query stream query_rows stream_rows query_arrow query_df"
+CALLS += " query query_lz4 stream query_rows stream_rows query_arrow query_df"
 
 
-async def line(name, url, table):
+@contextlib.asynccontextmanager
+async def calls_to(url, name, table):
     async with (
         clickhouse.AsyncClient(url) as ours,
         await clickhouse_connect.get_async_client(dsn=url, native_codec="rust") as theirs,
     ):
-        calls = list(filter(None, await contenders(name, table, ours, theirs)))
+        yield list(filter(None, await contenders(name, table, ours, theirs)))
+
+
+async def wire_sizes(name, url, table):
+    """In a run of its own, since the relay's work would count as the clients'."""
+    totals = []
+    async with counting_relay(url) as (relay, sizes), calls_to(relay, name, table) as calls:
+        for call in calls:
+            sizes.clear()
+            await call()
+            totals.append(sum(sizes))
+    return " / ".join(f"{total / (1 << 20):.1f}" for total in totals)
+
+
+async def line(name, url, table):
+    async with calls_to(url, name, table) as calls:
         rounds = [[await measured(call) for call in calls] for _ in range(ROUNDS)]
     best = [list(map(min, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
     cells = [" / ".join(f"{it * 1000:.0f}" for it in pair) for pair in zip(*best, strict=True)]
     ratio = f"{best[0][0] / best[1][0]:.2f}" if len(best) == 2 else ""
-    return f"`{name}`", cells[0], ratio, *cells[1:]
+    return f"`{name}`", cells[0], ratio, await wire_sizes(name, url, table), *cells[1:]
 
 
 def main(wanted):
@@ -132,7 +178,7 @@ def main(wanted):
     with clickhouse_server.running() as url, clickhouse_server.table(url, COLUMNS, "Null") as table:
         print_table(
             f"{MIB} MiB through asyncio, best of {ROUNDS}: tightwire / clickhouse-connect",
-            ["Call", "CPU, ms", "Ratio", "Wall, ms", "Longest stall, ms"],
+            ["Call", "CPU, ms", "Ratio", "Wire, MiB", "Wall, ms", "Longest stall, ms"],
             (asyncio.run(line(name, url, table)) for name in names),
         )
 
