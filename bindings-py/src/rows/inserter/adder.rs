@@ -1,5 +1,8 @@
 //! `Inserter.add`, which as a Python method would cost as much as encoding a short row.
 
+use std::mem;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use pyo3::intern;
 use pyo3::prelude::*;
 
@@ -7,11 +10,18 @@ use super::buffer::BatchBuffer;
 use crate::error::Result;
 
 /// The base class of `Inserter`. It leaves a row for which there is no room to `_add_slowly`.
-#[pyclass(subclass, module = "tightwire._native.rows")]
+#[pyclass(frozen, subclass, module = "tightwire._native.rows")]
 #[derive(Default)]
 pub struct Adder {
-    #[pyo3(set, name = "_buffer")]
-    buffer: Option<Py<BatchBuffer>>,
+    /// In a forked child, one thread sets this while others add. Without the GIL, pyo3's own check
+    /// of borrows would then fail one of them. No Python code runs while the lock is held.
+    buffer: Mutex<Option<Py<BatchBuffer>>>,
+}
+
+impl Adder {
+    fn lock(&self) -> MutexGuard<'_, Option<Py<BatchBuffer>>> {
+        self.buffer.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 #[pymethods]
@@ -20,6 +30,12 @@ impl Adder {
     #[pyo3(signature = (*_arguments))]
     fn new(_arguments: &Bound<'_, PyAny>) -> Self {
         Self::default()
+    }
+
+    #[setter(_buffer)]
+    fn set_buffer(&self, mut buffer: Option<Py<BatchBuffer>>) {
+        // The old one is dropped after the lock is released, since that may run finalizers.
+        mem::swap(&mut *self.lock(), &mut buffer);
     }
 
     /// Encode a row into the next batch. `on_flush` gets its `mark` once that batch is stored.
@@ -33,7 +49,7 @@ impl Adder {
         mark: Option<&Bound<'_, PyAny>>,
     ) -> Result<()> {
         let py = this.py();
-        let buffer = this.borrow().buffer.as_ref().map(|buffer| buffer.bind(py).clone());
+        let buffer = this.get().lock().as_ref().map(|buffer| buffer.bind(py).clone());
         if !buffer.map_or(Ok(false), |buffer| buffer.get().try_add(row, mark))? {
             this.call_method1(intern!(py, "_add_slowly"), (row, mark))?;
         }
