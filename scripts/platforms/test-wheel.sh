@@ -4,7 +4,7 @@
 set -eu
 python=.tools/python$1/bin/python
 wheels=target/platform-wheels/$1
-pinned='aiohttp|numpy|PyMySQL|pytest|pytest-timeout|trustme|urllib3'
+pinned='aiohttp|fastavro|numpy|PyMySQL|pytest|pytest-timeout|trustme|urllib3'
 tests='async_inserter gtid_sets inserter inserter_threads mysql rows vtp'
 
 case $1 in
@@ -19,6 +19,8 @@ case $1 in
   3.14t)
     package='python-freethreading=3.14'
     build="--profile dev --interpreter $python"
+    # This interpreter by itself reserves more address space than that test allows.
+    export PYTEST_ADDOPTS="-k 'not test_a_claimed_gibibyte_takes_no_memory_and_no_address_space'"
     ;;
   *) echo "Usage: $0 3.14|3.14t" >&2 && exit 2 ;;
 esac

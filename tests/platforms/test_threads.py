@@ -95,7 +95,7 @@ def test_threads_share_a_set_of_gtids_and_a_value():
         for _ in range(100):
             assert (shared - own).count == 99 - number
             assert mysql.decompress(value) == b"text" * 1000
-        assert inspect(value).ok
+        assert inspect(value)["ok"]
 
     in_threads(work)
 
