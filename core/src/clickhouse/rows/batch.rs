@@ -9,6 +9,7 @@ use super::column::Column;
 use super::fault::{in_row, invalid_row};
 use super::native::write_block;
 use super::types::{Field, Type};
+use crate::sort;
 use crate::{Error, Result};
 
 /// The [`Batch::byte_size`] at which a long insert should write a block and go on.
@@ -52,7 +53,7 @@ impl Batch {
         if omitted.iter().any(|&(row, column)| row as usize >= rows || column as usize >= columns) {
             return Err(Error::invalid_argument("an omitted cell is outside the block"));
         }
-        omitted.sort_unstable();
+        sort::sort_by(&mut omitted, Ord::cmp);
         omitted.dedup();
         Ok(Self { block, omitted, null_means_default: false })
     }

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use super::types::{Scalar, Type};
+use crate::sort;
 
 /// What a value of Python or JavaScript is, as far as choosing a type for it goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,7 +49,7 @@ impl Kind {
     pub fn candidates(self, members: &[Type]) -> Vec<usize> {
         let ranked = members.iter().enumerate();
         let mut ranked: Vec<_> = ranked.filter_map(|(at, ty)| Some((self.rank(ty)?, at))).collect();
-        ranked.sort_unstable();
+        sort::sort_by(&mut ranked, Ord::cmp);
         ranked.into_iter().map(|(_, at)| at).collect()
     }
 

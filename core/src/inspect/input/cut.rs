@@ -19,6 +19,7 @@ use crate::inspect::formats::position::Start;
 use crate::inspect::formats::{self, Grade};
 use crate::inspect::report::words::{self, Excerpt, Grouped};
 use crate::inspect::report::{Code, Finding, Unexamined};
+use crate::sort;
 
 /// Leftover text longer than this gets a warning, even if nothing in it looks like a value.
 const MAX_QUIET_LEFTOVER: u64 = 1 << 10;
@@ -312,8 +313,8 @@ impl Cutter<'_> {
         if self.content == Content::PositionRows {
             self.report_unread_rows();
         }
-        self.found.sort_by_key(|found| found.start);
-        self.leftovers.sort_by_key(|range| range.start);
+        sort::sort_by_key(&mut self.found, |found| found.start);
+        sort::sort_by_key(&mut self.leftovers, |range| range.start);
         let mut findings = Vec::new();
         let is_full = self.found.len() == MAX_VALUES && self.stopped_at.is_some();
         if self.found.len() > MAX_VALUES || is_full {

@@ -11,6 +11,7 @@ use super::marks::{
 use crate::Result;
 use crate::clickhouse::rows::input::Input;
 use crate::clickhouse::rows::types::{JsonType, Type, read_type_name};
+use crate::sort;
 
 /// How a column's data is laid out.
 pub(super) enum Layout<'a> {
@@ -128,7 +129,7 @@ fn read_dynamic<'a>(input: &mut Input<'a>) -> Result<DynamicLayout<'a>> {
             return Err(input.corrupt("a Dynamic column lists more than 254 types"));
         }
         // The data is that of a Variant, whose members are numbered in the order of their names.
-        named.sort_by_key(|member| member.0);
+        sort::sort_by_key(&mut named, |member| member.0);
         shared = Some(named.partition_point(|member| member.0 < "SharedVariant"));
         read_version(input, "Variant", &[VARIANT_BASIC])?;
     }

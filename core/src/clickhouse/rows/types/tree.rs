@@ -4,6 +4,7 @@ use alloc::boxed::Box;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use crate::sort;
 use crate::{Error, ErrorCode, Result};
 
 /// How deeply types, and the values of Dynamic and JSON, may nest.
@@ -233,9 +234,9 @@ impl Scalar {
 impl Enum {
     /// Gives `None` unless there are members, and all their names and values differ and fit.
     pub(super) fn new(bytes: u8, mut by_value: Vec<(String, i16)>) -> Option<Self> {
-        by_value.sort_unstable_by_key(|member| member.1);
+        sort::sort_by_key(&mut by_value, |member| member.1);
         let mut by_name: Vec<usize> = (0..by_value.len()).collect();
-        by_name.sort_unstable_by_key(|&index| &by_value[index].0);
+        sort::sort_by_key(&mut by_name, |&index| &by_value[index].0);
         let is_valid = !by_value.is_empty()
             && by_value.windows(2).all(|pair| pair[0].1 != pair[1].1)
             && by_name.windows(2).all(|pair| by_value[pair[0]].0 != by_value[pair[1]].0)
@@ -305,14 +306,16 @@ impl Type {
 
     pub(super) fn variant(mut members: Vec<Self>) -> Option<Self> {
         members.retain(|member| *member != Self::Scalar(Scalar::Nothing));
-        members.sort_by_cached_key(ToString::to_string);
+        let mut named: Vec<_> = members.into_iter().map(|it| (it.to_string(), it)).collect();
+        sort::sort_by(&mut named, |a, b| a.0.cmp(&b.0));
+        let mut members: Vec<_> = named.into_iter().map(|(_, member)| member).collect();
         members.dedup();
         (members.len() <= 255 && !members.iter().any(Self::takes_null))
             .then_some(Self::Variant(members))
     }
 
     pub(super) fn json(mut json: JsonType) -> Option<Self> {
-        json.typed_paths.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        sort::sort_by(&mut json.typed_paths, |a, b| a.0.cmp(&b.0));
         let is_valid = json.typed_paths.windows(2).all(|pair| pair[0].0 != pair[1].0);
         is_valid.then(|| Self::Json(json.into()))
     }
@@ -322,6 +325,6 @@ pub(in crate::clickhouse::rows) fn first_repeated<'a>(
     names: impl Iterator<Item = &'a String>,
 ) -> Option<&'a String> {
     let mut names: Vec<_> = names.collect();
-    names.sort_unstable();
+    sort::sort_by(&mut names, Ord::cmp);
     names.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
 }

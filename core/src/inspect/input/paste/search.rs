@@ -16,6 +16,7 @@ use crate::inspect::formats::bytes::{find, find_ignoring_case, is_binary};
 use crate::inspect::formats::position::Start;
 use crate::inspect::formats::{Evidence, Grade, clickhouse};
 use crate::inspect::input::layers;
+use crate::sort;
 
 /// Numbers have little variety, so they match a header far more often than noise does.
 const PENALTY_FOR_NUMBERS: u32 = 16;
@@ -305,8 +306,9 @@ impl<'a> Search<'a> {
         });
         drop_fragments(&mut self.candidates);
         // A set inside another value is only that value's content.
-        self.candidates
-            .sort_by_key(|it| (it.pass == Pass::GtidSets, Reverse(it.evidence.grade), it.pass));
+        sort::sort_by_key(&mut self.candidates, |it| {
+            (it.pass == Pass::GtidSets, Reverse(it.evidence.grade), it.pass)
+        });
         let mut chosen: BTreeMap<usize, Reading> = BTreeMap::new();
         for reading in self.candidates {
             let before = chosen.range(..reading.range.end).next_back();
