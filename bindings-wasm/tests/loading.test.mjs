@@ -141,8 +141,8 @@ test("types serve a page without Node's", (t) => {
   assertTypesCheck(project, { module: "preserve", lib: ["es2022", "dom"], types: [] });
 });
 
-test("the wasm file is under 500 KB gzipped", (t) => {
+test("the wasm file is under 625 KB gzipped", (t) => {
   const { length } = gzipSync(readFileSync(join(ROOT, "lib/tightwire.wasm")));
   t.diagnostic(`${length} bytes`);
-  assert.ok(length < 500_000, `it is ${length} bytes`);
+  assert.ok(length < 625_000, `it is ${length} bytes`);
 });

@@ -1,7 +1,8 @@
 // Builds the package in lib/. Work that is up to date is not done again.
 //
 //   --quick    Without optimisation or type declarations.
-//   --install  For an install from source: WebAssembly only if Rust has the target, no inspector.
+//   --install  For an install from source: no inspector, WebAssembly only if Rust has the target,
+//              and in it the reference ZSTD library only if there is clang.
 //   --dist     Also packs dist/tightwire-VERSION.tgz.
 
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
@@ -41,10 +42,13 @@ async function buildAddon() {
 }
 
 function buildWasmIfPossible() {
-  const toolchain = findWasmToolchain();
-  if (toolchain) buildWasm(toolchain, quick ? "dev" : "wasm");
-  else if (install) omitWasm();
-  else throw new Error("Rust has no wasm32-unknown-unknown target. Run: scripts/setup/wasm.sh");
+  const [toolchain, withClang] = [findWasmToolchain(), hasClang()];
+  if (!install && !(toolchain && withClang)) {
+    const missing = toolchain ? "clang or llvm-ar" : "Rust's target wasm32-unknown-unknown";
+    throw new Error(`WebAssembly needs ${missing}. Run: scripts/setup/wasm.sh`);
+  }
+  if (toolchain) buildWasm(toolchain, quick ? "dev" : "wasm", withClang);
+  else omitWasm();
 }
 
 function bundle(entry, output, platform) {

@@ -1,6 +1,9 @@
 #!/bin/sh
 # Gets a Rust that can build WebAssembly: the usual one, else conda-forge's in .tools/wasm.
+# The reference ZSTD library in it needs clang too.
 set -eu
+scripts/need.sh clang clang
+scripts/need.sh llvm-ar llvm
 target=wasm32-unknown-unknown
 [ -d "$(rustc --print target-libdir --target $target)" ] && exit 0
 [ -d .tools/wasm/lib/rustlib/$target ] && exit 0

@@ -1,6 +1,7 @@
 """Installed outside the checkout, from the tarball or from git, the README's example runs."""
 
 import json
+import os
 import pathlib
 
 import pytest
@@ -16,8 +17,10 @@ pytestmark = pytest.mark.timeout(1200)
 USE_WASM = """
 import { clickhouse, init } from "tightwire/wasm";
 await init();
-console.log(clickhouse.decompressSync(clickhouse.compressSync("rows")).toString());
+const body = clickhouse.compressSync("rows", { method: "zstd" });
+console.log(clickhouse.decompressSync(body).toString());
 """
+WARN_TO_OUTPUT = "console.warn = console.log;"
 
 
 def install(source, project, *flags, env=None):
@@ -52,7 +55,7 @@ def test_install_from_the_tarball(tarball, tmp_path):
 
     assert_readme_example_runs(project, "native")
     assert_readme_example_runs(project, "wasm")
-    assert output_of(USE_WASM, project) == b"rows\n"
+    assert output_of(WARN_TO_OUTPUT + USE_WASM, project) == b"rows\n"
     assert [path.name for path in project.glob("node_modules/[!.]*")] == ["tightwire"]
     package = project / "node_modules" / "tightwire"
     for entry in (".", "./wasm"):
@@ -71,16 +74,20 @@ def test_install_as_the_release_splits_it(tarball, tmp_path):
     assert_readme_example_runs(project, "native")
 
 
-def test_install_from_git(tmp_path):
+def test_install_from_git_without_clang(tmp_path):
     source = f"git+{commit_working_tree(tmp_path / 'repository')}"
     # npm builds a git dependency inside its cache.
     env = source_builds.environment(tmp_path) | {"npm_config_cache": str(tmp_path / "cache")}
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "clang").symlink_to("/bin/false")
+    env["PATH"] = f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"
     project = install(source, tmp_path / "project", env=env)
     assert_readme_example_runs(project, "native")
 
     library = run(["rustc", "--print=target-libdir", "--target=wasm32-unknown-unknown"])
     if pathlib.Path(library.decode().strip()).exists():
-        assert output_of(USE_WASM, project) == b"rows\n"
+        warning, rows = output_of(WARN_TO_OUTPUT + USE_WASM, project).splitlines()
+        assert (b"built without clang" in warning, rows) == (True, b"rows")
     else:
         with pytest.raises(AssertionError, match="rustup target add wasm32-unknown-unknown"):
             output_of(USE_WASM, project)

@@ -49,21 +49,11 @@ def damaged_blocks(method, count):
         yield plain_blocks.block(body[16], bytes(payload), raw_size)
 
 
-@pytest.mark.parametrize(
-    ("backend", "method"), [("native", "lz4"), ("native", "zstd"), ("wasm", "lz4")]
-)
+@each_backend
+@pytest.mark.parametrize("method", ["lz4", "zstd"])
 def test_damaged_blocks_end_as_in_python(backend, method):
     bodies = list(damaged_blocks(method, 3000))
     assert outcomes_in_javascript(bodies, backend) == list(map(outcome_in_python, bodies))
-
-
-def test_damaged_zstd_blocks_end_as_in_python_on_wasm_unless_ruzstd_misses_the_fault():
-    """It does not check that a lone Huffman stream ends on its last bit."""
-    bodies = list(damaged_blocks("zstd", 3000))
-    pairs = zip(outcomes_in_javascript(bodies, "wasm"), map(outcome_in_python, bodies), strict=True)
-    missed = [(found, expected) for found, expected in pairs if found != expected]
-    assert all("sha256" in found and expected["code"] == "CORRUPT" for found, expected in missed)
-    assert len(missed) < len(bodies) / 200
 
 
 @each_backend
@@ -85,11 +75,33 @@ def test_every_field_of_a_zstd_header_is_checked(backend):
     assert list(map(outcome_in_python, expected)) == list(expected.values())
 
 
-def test_a_zstd_window_too_large_for_wasm_is_an_error():
+def test_wasm_survives_the_largest_zstd_window():
     """33 KB that declare 1 GiB of output and of window, and hold a little more."""
     header = bytes.fromhex("28b52ffd00a0")
     run_of_zeros = (128 << 10 << 3 | 0b010).to_bytes(3, "little") + b"\0"
     frame = header + run_of_zeros * 8200 + b"\1\0\0"
     bodies = [plain_blocks.block(plain_blocks.ZSTD, frame, 1 << 30), clickhouse.compress(b"rows")]
-    expected = [{"code": "LIMIT_EXCEEDED", "offset": 0}, vectors.digest(b"rows")]
+    expected = [{"code": "LENGTH_MISMATCH", "offset": 0}, vectors.digest(b"rows")]
     assert outcomes_in_javascript(bodies, "wasm") == expected
+
+
+COMPRESS_AT_EVERY_LEVEL = """
+import { readFileSync } from "node:fs";
+import { clickhouse } from "tightwire";
+const raw = readFileSync(0);
+for (let level = 1; level <= 22; level++) {
+  process.stdout.write(clickhouse.compressSync(raw, { method: "zstd", level, blockSize: 1 << 22 }));
+}
+"""
+
+
+# The library picks its match finder by level and size. The largest size outgrows a level's window.
+@pytest.mark.parametrize("length", [10_000, 100_000, 200_000, 2_200_000])
+def test_zstd_in_wasm_writes_the_bytes_of_python_at_every_level(length):
+    words = ['{"id":', "alpha", "27", "395", "},\n", "é", "0"]
+    raw = (vectors.build({"seed": 1, "length": 20_000, "words": words}) * 110)[:length]
+    command = ["node", "--input-type=module", "-e", COMPRESS_AT_EVERY_LEVEL]
+    written = run(command, env={"TIGHTWIRE_BACKEND": "wasm"}, input=raw)
+    options = {"method": "zstd", "block_size": 1 << 22}
+    bodies = [clickhouse.compress(raw, level=level, **options) for level in range(1, 23)]
+    assert vectors.digest(written) == vectors.digest(b"".join(bodies))

@@ -1,6 +1,9 @@
 //! Usage: tightwire-bindgen MODULE FOLDER
 //!
-//! Does the work of the `wasm-bindgen` command, at the version in our lock file.
+//! Does the work of the `wasm-bindgen` command, at the version in our lock file, and drops
+//! code that no call can reach.
+
+mod prune;
 
 use std::env;
 use std::error::Error;
@@ -11,12 +14,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [_, module, folder] = &env::args_os().collect::<Vec<_>>()[..] else {
         return Err("usage: tightwire-bindgen MODULE FOLDER".into());
     };
-    Ok(Bindgen::new()
+    let mut output = Bindgen::new()
         .input_path(module)
         .out_name("tightwire")
         .web(true)?
         .omit_default_module_path(true)
         .remove_name_section(true)
         .remove_producers_section(true)
-        .generate(folder)?)
+        .generate_output()?;
+    prune::zstd(output.wasm_mut());
+    Ok(output.emit(folder)?)
 }

@@ -2,7 +2,7 @@
 export interface CompressOptions {
   /** The method of every block. The default is `"lz4"`. */
   method?: "lz4" | "zstd" | "none" | undefined;
-  /** The ZSTD level, from 1 (the default) to 22. WebAssembly has one level, and uses it for all. */
+  /** The ZSTD level, from 1 (the default) to 22. */
   level?: number | undefined;
   /** The raw size of every block but the last, up to 1 GiB. The default is 1 MiB. */
   blockSize?: number | undefined;

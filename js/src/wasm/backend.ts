@@ -27,9 +27,16 @@ export function instantiateSync(read: () => BufferSource): Backend {
 }
 
 function checkBuilt(): void {
-  if (bindgen.isBuilt) return;
-  throw new Error(
-    "this copy of tightwire was built without WebAssembly. " +
-      "Run `rustup target add wasm32-unknown-unknown`, then install tightwire again.",
-  );
+  if (!bindgen.isBuilt) {
+    throw new Error(
+      "this copy of tightwire was built without WebAssembly. " +
+        "Run `rustup target add wasm32-unknown-unknown`, then install tightwire again.",
+    );
+  }
+  if (!bindgen.hasReferenceZstd) {
+    console.warn(
+      "This copy of tightwire was built without clang, so ZSTD in WebAssembly is several times " +
+        "slower and ignores `level`. Install clang and llvm, then install tightwire again.",
+    );
+  }
 }

@@ -13,3 +13,5 @@ export function initSync(options: { module: BufferSource }): unknown;
 export default function init(options: { module_or_path: WebAssembly.Module }): Promise<unknown>;
 /** Added by the build: false in the stand-in that it writes if Rust has no wasm target. */
 export const isBuilt: boolean;
+/** False after an install from source on a machine without clang. */
+export const hasReferenceZstd: boolean;

@@ -4,6 +4,8 @@ mod bound;
 #[cfg_attr(feature = "zstd-c", path = "reference.rs")]
 #[cfg_attr(not(feature = "zstd-c"), path = "pure_rust.rs")]
 mod codec;
+#[cfg(feature = "zstd-c")]
+mod ffi;
 mod locate;
 
 use alloc::string::String;

@@ -2,15 +2,10 @@
 
 use alloc::vec::Vec;
 
-use ::zstd::zstd_safe::{self, CCtx, DCtx, zstd_sys::ZSTD_ErrorCode};
-
 use super::Malformed;
-use crate::buffer::{self, Uninit, ZstdOutput};
+use super::ffi::{self, Decoder, Encoder};
+use crate::buffer::{self, Uninit};
 use crate::{Error, ErrorCode, Result};
-
-/// The library returns an error as its negated code.
-const OUTPUT_TOO_SMALL: usize =
-    (ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall as usize).wrapping_neg();
 
 /// A larger context is not kept for reuse: at high levels one takes hundreds of megabytes.
 const MAX_SPARE_SIZE: usize = 2 << 20;
@@ -18,8 +13,8 @@ const MAX_SPARE_SIZE: usize = 2 << 20;
 /// The contexts that a thread used last. Creating one takes longer than coding a small block.
 #[derive(Default)]
 struct Spare {
-    encoder: Option<CCtx<'static>>,
-    decoder: Option<DCtx<'static>>,
+    encoder: Option<Encoder>,
+    decoder: Option<Decoder>,
 }
 
 #[cfg(feature = "std")]
@@ -35,18 +30,16 @@ fn with_spare<T>(swap: impl FnOnce(&mut Spare) -> Option<T>) -> Option<T> {
 
 /// Appends one frame that holds `raw`.
 pub(crate) fn compress(raw: &[u8], level: i32, out: &mut Vec<u8>) -> Result<()> {
-    buffer::append(out, zstd_safe::compress_bound(raw.len()), |out| {
-        let mut out = ZstdOutput::new(out);
+    buffer::append(out, ffi::compress_bound(raw.len()), |out| {
         // With room for the worst case, only a lack of memory can fail.
         let no_memory = || Error::new(ErrorCode::LimitExceeded, "out of memory for ZSTD's tables");
-        let mut context = with_spare(|spare| spare.encoder.take())
-            .or_else(CCtx::try_create)
-            .ok_or_else(no_memory)?;
-        context.compress(&mut out, raw, level).map_err(|_| no_memory())?;
-        if context.sizeof() <= MAX_SPARE_SIZE {
+        let mut context =
+            with_spare(|spare| spare.encoder.take()).or_else(Encoder::new).ok_or_else(no_memory)?;
+        let frame = context.compress(raw, level, out).map_err(|_| no_memory())?;
+        if context.size() <= MAX_SPARE_SIZE {
             with_spare(|spare| spare.encoder.replace(context));
         }
-        Ok(out.into_written())
+        Ok(frame)
     })
 }
 
@@ -55,14 +48,15 @@ pub(crate) fn decompress<'a>(
     payload: &[u8],
     out: &'a mut Uninit,
 ) -> core::result::Result<&'a mut [u8], Malformed> {
-    let mut out = ZstdOutput::new(out);
     let spare = with_spare(|spare| spare.decoder.take());
-    let mut context = spare.or_else(DCtx::try_create).ok_or(Malformed::OutOfMemory)?;
-    let outcome = context.decompress(&mut out, payload);
+    let mut context = spare.or_else(Decoder::new).ok_or(Malformed::OutOfMemory)?;
+    let outcome = context.decompress(payload, out);
     with_spare(|spare| spare.decoder.replace(context));
-    match outcome {
-        Ok(_) => Ok(out.into_written()),
-        Err(OUTPUT_TOO_SMALL) => Err(Malformed::Overflow),
-        Err(code) => Err(Malformed::Invalid(zstd_safe::get_error_name(code).into())),
-    }
+    outcome.map_err(|failure| {
+        if failure.is_output_too_small() {
+            Malformed::Overflow
+        } else {
+            Malformed::Invalid(failure.message().into())
+        }
+    })
 }
