@@ -1,6 +1,7 @@
 """Kafka's admin client, in a child process that is killed when it is no longer needed.
 
-The client has no `close`, and its destructor can block forever in native code.
+The client has no `close`, and its destructor can block forever in native code. A question to a new
+broker can also go unanswered, and is then asked again in a new child.
 """
 
 import contextlib
@@ -10,7 +11,7 @@ import multiprocessing
 from confluent_kafka import ConsumerGroupState, ConsumerGroupTopicPartitions, KafkaException
 from confluent_kafka.admin import AdminClient, NewTopic
 
-TIMEOUT = 240
+ATTEMPTS, SECONDS_PER_ATTEMPT = 12, 20
 
 
 class Refused(Exception):
@@ -20,15 +21,19 @@ class Refused(Exception):
 @contextlib.contextmanager
 def connected(address):
     """Yields an `Admin` once the broker answers."""
-    with multiprocessing.get_context("spawn").Pool(1) as child:
-        admin = Admin(address, child)
+    with contextlib.closing(Admin(address)) as admin:
         admin.wait_for_broker()
         yield admin
 
 
 class Admin:
-    def __init__(self, address, child):
-        self._address, self._child = address, child
+    def __init__(self, address):
+        self._address, self._child = address, None
+
+    def close(self):
+        if self._child:
+            self._child.terminate()
+        self._child = None
 
     def wait_for_broker(self):
         self._ask(_wait_for_broker)
@@ -45,7 +50,14 @@ class Admin:
         return self._ask(_working_consumers, group)
 
     def _ask(self, question, *arguments):
-        return self._child.apply_async(_answer, (self._address, question, *arguments)).get(TIMEOUT)
+        for _ in range(ATTEMPTS):
+            self._child = self._child or multiprocessing.get_context("spawn").Pool(1)
+            answer = self._child.apply_async(_answer, (self._address, question, *arguments))
+            try:
+                return answer.get(SECONDS_PER_ATTEMPT)
+            except multiprocessing.TimeoutError:
+                self.close()
+        raise TimeoutError(f"the broker never answered {question.__name__}{arguments}")
 
 
 # The rest runs in the child.
@@ -64,11 +76,12 @@ def _answer(address, question, *arguments):
 
 
 def _wait_for_broker(client):
-    client.list_topics(timeout=TIMEOUT)
+    client.list_topics()
 
 
 def _create_topic(client, name, partitions):
-    client.create_topics([NewTopic(name, partitions)])[name].result()
+    if name not in client.list_topics().topics:  # An earlier attempt may have made it.
+        client.create_topics([NewTopic(name, partitions)])[name].result()
 
 
 def _offsets(client, group):
