@@ -25,7 +25,7 @@ products:
 test-rust: rust
 	cargo build -p tightwire-no-std-probe --features probe
 	cargo test --features lag,tiering -- $(CONFORMANCE)
-	cargo test $(PURE_RUST) --test clickhouse -- $(CONFORMANCE)
+	cargo test $(PURE_RUST) --test clickhouse --test mysql -- $(CONFORMANCE)
 	cargo test $(PURE_RUST),tuned,force-portable --test clickhouse --test lz4 -- $(CONFORMANCE)
 
 test-node: node

@@ -4,6 +4,7 @@ import collections
 import itertools
 import random
 import struct
+import time
 import uuid
 import zlib
 
@@ -82,7 +83,8 @@ def seconds_each(functions, values):
         name: lambda function=function: collections.deque(map(function, values), maxlen=0)
         for name, function in functions.items()
     }
-    return {name: best / len(values) for name, best in best_seconds(contenders, rounds=40).items()}
+    best = best_seconds(contenders, rounds=40, clock=time.thread_time)
+    return {name: seconds / len(values) for name, seconds in best.items()}
 
 
 def size(function, values):
@@ -134,7 +136,8 @@ def main():
     for label, servers in sizes.items():
         batch = positions(server_uuid, servers)
         inputs[f"One {label} position, over and over"] = batch[:1] * len(batch)
-    inputs["1 MiB of JSON"] = [sample("json")[: 1 << 20]]
+    for label, kind in {"JSON": "json", "text": "text", "RowBinary": "rowbinary"}.items():
+        inputs[f"1 MiB of {label}"] = [sample(kind)[: 1 << 20]]
     print_table(
         f"mysql.compress against zlib {zlib.ZLIB_RUNTIME_VERSION}, all at level 6",
         ["Input", *COMPRESS, "tightwire's size", "libdeflate's size"],

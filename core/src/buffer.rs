@@ -38,6 +38,20 @@ pub fn extend(vec: &mut Vec<u8>, bytes: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// `len` zeros, or `None` if memory runs out, where `vec!` would abort. The pages of a large vector
+/// are not committed until they are written.
+#[cfg(feature = "fast-deflate")]
+pub(crate) fn zeroed(len: usize) -> Option<Vec<u8>> {
+    if len == 0 {
+        return Some(Vec::new());
+    }
+    let layout = core::alloc::Layout::array::<u8>(len).ok()?;
+    // SAFETY: the layout's size is not zero.
+    let start = core::ptr::NonNull::new(unsafe { alloc::alloc::alloc_zeroed(layout) })?;
+    // SAFETY: the global allocator gave exactly `len` bytes, and all of them are initialised.
+    Some(unsafe { Vec::from_raw_parts(start.as_ptr(), len, len) })
+}
+
 /// Lets `write` append up to `room` bytes to `vec`.
 ///
 /// # Errors

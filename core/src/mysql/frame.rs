@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::fault::Fault;
 pub(crate) use super::length::{LENGTH_LEN, MAX_LENGTH};
-use crate::codec::zlib::{self, Inflated, Stop, Wrapper};
+use crate::codec::zlib::{self, Inflated, Stop};
 use crate::{DEFAULT_MAX_OUTPUT, Error, ErrorCode, Result};
 
 /// The zlib level that the servers use.
@@ -72,7 +72,7 @@ pub fn decompress(blob: &[u8], options: &DecompressOptions) -> Result<Vec<u8>> {
 /// Like [`decompress`], but writes to the start of `out` and returns the content's length.
 ///
 /// [`uncompressed_length`] gives the room that is needed. Any value can claim up to 1 GiB, so
-/// limit that number before you allocate it.
+/// limit that number before you allocate it. All of that room may be overwritten.
 ///
 /// # Errors
 ///
@@ -136,7 +136,7 @@ impl<'a> Frame<'a> {
         if declared > options.max_output {
             return Err(Fault::OverMaxOutput { declared, max_output: options.max_output });
         }
-        let inflated = zlib::inflate(self.stream, Wrapper::Zlib, declared);
+        let inflated = zlib::inflate_declared(self.stream, declared);
         let found = inflated.content.len();
         match self.stream_fault(&inflated) {
             Some(fault) => Err(fault),

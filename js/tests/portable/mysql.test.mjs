@@ -20,6 +20,19 @@ each("mysql", "encode", "data compresses", async ({ raw, level, blob }) => {
   await assertBytes(await mysql.compress(build(raw), { level }), blob);
 });
 
+test("the host's zlib reads long values, whose bytes depend on the backend", async () => {
+  for (const length of [4097, 16384, 16385, 70_000]) {
+    const raw = { seed: length, length, words: ["wire", "tight ", "27", "é"] };
+    for (const level of [0, 1, 6, 9]) {
+      const blob = mysql.compressSync(build(raw), { level });
+      const hasDot = blob.at(-2) === 0x20 && blob.at(-1) === 0x2e;
+      const stream = new Blob([blob.subarray(4, hasDot ? -1 : undefined)]).stream();
+      const read = new Response(stream.pipeThrough(new DecompressionStream("deflate")));
+      await assertBytes(new Uint8Array(await read.arrayBuffer()), raw);
+    }
+  }
+});
+
 each("mysql", "invalid", "bad values are refused", async (vector) => {
   const blob = build(vector.blob);
   assert.throws(() => mysql.decompressSync(blob, options(vector)), vector.error);

@@ -15,6 +15,8 @@ DESCRIPTION = (
 )
 WORDS = ['{"id":', '"name":"', "},\n", "0", "1", "27", "395", "alpha", "beta", '",', "é"]
 LENGTHS = [1, 2, 3, 255, 256, 258, 259, 4096, 16384, 16385, 32768, 65535, 65536, 70_000]
+# Longer data goes to libdeflate in native builds, so its bytes depend on the build.
+SAME_BYTES_UP_TO = 4096
 ZEROS = {"repeat": {"hex": "00"}, "length": 1 << 20}
 TEXT = b"wire, tight wire"
 GOOD = framed(TEXT)
@@ -83,6 +85,8 @@ def value_groups(servers):
         (blob,) = blobs
         fields = {"blob": hex_of(blob), "raw": recipe, "length": len(raw)}
         decode.append({"id": name, "origin": f"written by {both}", **fields})
+        if len(raw) > SAME_BYTES_UP_TO:
+            continue
         for level in (0, 1, 6, 9) if len(raw) < 5 else (6,):
             ours = mysql.compress(raw, level=level)
             assert all(select(s, "UNCOMPRESS(%s)", ours) == raw for s, _ in servers.values())

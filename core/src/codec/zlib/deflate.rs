@@ -13,6 +13,10 @@ const STEP: usize = 128 << 10;
 /// Appends the zlib stream of `data` to `out`. `level` is from 0 to 9.
 pub(crate) fn append_compressed(data: &[u8], level: u8, out: &mut Vec<u8>) -> Result<()> {
     buffer::extend(out, &header(level))?;
+    #[cfg(feature = "fast-deflate")]
+    if super::libdeflate::append_blocks(data, level, out).is_some() {
+        return buffer::extend(out, &adler32(data).to_be_bytes());
+    }
     if (1..=6).contains(&level) && data.len() <= short::MAX_LEN {
         short::append_block(data, out);
     } else {

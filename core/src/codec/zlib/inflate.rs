@@ -83,7 +83,28 @@ pub(crate) fn inflate(input: &[u8], wrapper: Wrapper, limit: usize) -> Inflated 
     Inflated { content, consumed, stop }
 }
 
-/// Whether the zlib stream at the start of `input` is valid and fills `out` exactly.
+/// Like [`inflate`], for a zlib stream that is said to hold `declared` bytes.
+#[inline(always)]
+pub(crate) fn inflate_declared(input: &[u8], declared: usize) -> Inflated {
+    // The faster decoder needs all its room at once, so it gets no more than the first guess.
+    #[cfg(feature = "fast-deflate")]
+    if declared <= input.len().saturating_mul(FIRST_RATIO)
+        && let Some(mut content) = crate::buffer::zeroed(declared)
+        && let Some((len, consumed)) = super::whole::inflate(input, &mut content)
+    {
+        content.truncate(len);
+        return Inflated { content, consumed, stop: Stop::End };
+    }
+    inflate(input, Wrapper::Zlib, declared)
+}
+
+/// If true, the zlib stream at the start of `input` is valid and fills `out` exactly.
+#[cfg(feature = "fast-deflate")]
+pub(crate) fn inflate_exactly(input: &[u8], out: &mut [u8]) -> bool {
+    super::whole::inflate(input, out).is_some_and(|(len, _)| len == out.len())
+}
+
+#[cfg(not(feature = "fast-deflate"))]
 pub(crate) fn inflate_exactly(input: &[u8], out: &mut [u8]) -> bool {
     let mut stream = Inflate::new(true, MAX_WINDOW_BITS);
     stream.decompress(input, out, InflateFlush::Finish) == Ok(Status::StreamEnd)

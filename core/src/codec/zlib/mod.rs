@@ -1,11 +1,21 @@
 //! Deflate streams, in one call each way.
+//!
+//! zlib-rs can do everything here. The other coders take the cases in which they are faster: `short`
+//! and `libdeflate` write, and `whole` reads.
 
 mod deflate;
+mod format;
 mod inflate;
+#[cfg(feature = "fast-deflate")]
+mod libdeflate;
 mod short;
+#[cfg(feature = "fast-deflate")]
+mod whole;
 
 pub(crate) use deflate::append_compressed;
-pub(crate) use inflate::{Inflated, Stop, Wrapper, inflate, inflate_exactly};
+pub(crate) use inflate::{Inflated, Stop, inflate_declared, inflate_exactly};
+#[cfg(feature = "inspect")]
+pub(crate) use inflate::{Wrapper, inflate};
 
 /// The length of the Adler-32 that closes a zlib stream.
 pub(crate) const TRAILER_LEN: usize = 4;

@@ -4,14 +4,9 @@ use alloc::vec::Vec;
 
 use super::bits::{BitWriter, Symbol};
 use super::huffman::{self, Code};
+use crate::codec::zlib::format::{FEW_ZEROS, HEADER_ORDER as ORDER, MANY_ZEROS, REPEAT_LAST};
 
-/// The order in which the lengths of the header's own code are sent.
-const ORDER: [usize; 19] = [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 const MAX_CODE_LEN: u8 = 7;
-
-const REPEAT_LAST: u16 = 16;
-const FEW_ZEROS: u16 = 17;
-const MANY_ZEROS: u16 = 18;
 
 pub(super) struct Header {
     literal_count: usize,

@@ -2,8 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::MAX_CODE_LEN;
 use super::bits::{BitWriter, Symbol};
+use crate::codec::zlib::format::MAX_CODE_LEN;
 
 /// The code length of each symbol, 0 for an unused one. The code is complete, as readers demand.
 pub(super) fn lengths<const N: usize>(counts: &[u16; N], max_len: u8) -> [u8; N] {

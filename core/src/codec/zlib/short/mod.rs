@@ -14,15 +14,12 @@ use self::bits::{BitWriter, Symbol};
 use self::header::Header;
 use self::huffman::Code;
 use self::matcher::{MAX_MATCH, Match};
+use super::format::{
+    DISTANCE_SYMBOLS, END_OF_BLOCK, FIXED_DISTANCES, FIXED_LITERALS, LITERAL_SYMBOLS, MAX_CODE_LEN,
+};
 
 /// For longer input, zlib-rs's set-up time no longer matters, and several blocks may be smaller.
 pub(super) const MAX_LEN: usize = 16 << 10;
-
-/// Literals, then the end of the block, then match lengths.
-const LITERAL_SYMBOLS: usize = 288;
-const END_OF_BLOCK: usize = 256;
-const DISTANCE_SYMBOLS: usize = 32;
-const MAX_CODE_LEN: u8 = 15;
 
 /// A block's first three bits: that it is the last, and its type.
 const STORED: u32 = 0b001;
@@ -56,17 +53,6 @@ pub(super) fn append_block(data: &[u8], out: &mut Vec<u8>) {
         write_content(data, &matches, &literals, &distances, writer);
     }
 }
-
-const FIXED_DISTANCES: [u8; DISTANCE_SYMBOLS] = [5; DISTANCE_SYMBOLS];
-const FIXED_LITERALS: [u8; LITERAL_SYMBOLS] = {
-    let mut lengths = [8; LITERAL_SYMBOLS];
-    let mut symbol = 144;
-    while symbol < 280 {
-        lengths[symbol] = if symbol < END_OF_BLOCK { 9 } else { 7 };
-        symbol += 1;
-    }
-    lengths
-};
 
 /// How often a block uses each symbol.
 struct Counts {
