@@ -71,8 +71,9 @@ impl Codes {
             (symbol, last_len) = (symbol + run, Some(len));
         }
 
-        // A block with no matches, or with all at one distance, may have a trivial distance code.
-        if !literals.is_complete() || !(distances.is_complete() || distances.is_trivial()) {
+        // A code is trivial in a block that is empty, has no matches, or has all at one distance.
+        let is_allowed = |lengths: &Lengths| lengths.is_complete() || lengths.is_trivial();
+        if !is_allowed(&literals) || !is_allowed(&distances) {
             return None;
         }
         let pairs = reader.rest()?.len() >= PAIRS_FROM;
