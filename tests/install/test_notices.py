@@ -5,6 +5,7 @@ check_wheel.py looks for them in the wheel.
 
 import json
 import runpy
+import shutil
 
 from support.paths import ROOT
 from support.process import run
@@ -21,9 +22,16 @@ def test_the_notices_are_current():
 
 
 def test_each_npm_package_has_them(tmp_path):
-    packed = run(["npm", "pack", "--json", "--ignore-scripts", "--pack-destination", tmp_path])
-    tarball = tmp_path / json.loads(packed)[0]["filename"]
-    run(["node", "scripts/release/split-npm.mjs", tarball, "lib", tmp_path / "npm"])
+    # A copy with an empty addon, since another test may be building the real one just now.
+    manifest = json.loads((ROOT / "package.json").read_text()) | {"scripts": {}}
+    (tmp_path / "package.json").write_text(json.dumps(manifest))
+    for licence in ROOT.glob("LICENSE-*"):
+        shutil.copy(licence, tmp_path)
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/tightwire.linux-x64-gnu.node").touch()
+    run(["npm", "pack"], cwd=tmp_path)
+    (tarball,) = tmp_path.glob("*.tgz")
+    run(["node", ROOT / "scripts/release/split-npm.mjs", tarball, "lib", "npm"], cwd=tmp_path)
     carried = [(folder / NOTICES.name).read_bytes() for folder in (tmp_path / "npm").iterdir()]
     assert carried == [NOTICES.read_bytes()] * 2
 

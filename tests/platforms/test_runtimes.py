@@ -46,10 +46,10 @@ IMPORTS = {
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
-    packed = run(["npm", "pack", "--json", "--ignore-scripts", "--pack-destination", folder])
+    run(["npm", "pack", "--ignore-scripts", "--pack-destination", folder])
     (folder / "package.json").write_text("{}")
-    install = ["npm", "install", "--offline", "--no-audit", "--no-fund"]
-    run([*install, json.loads(packed)[0]["filename"]], cwd=folder)
+    (tarball,) = folder.glob("*.tgz")
+    run(["npm", "install", "--offline", "--no-audit", "--no-fund", tarball], cwd=folder)
     return folder
 
 
