@@ -1,6 +1,7 @@
-"""Seeded sample data. Usage: corpus.py FOLDER [MiB] writes NAME.bin for each kind."""
+"""Seeded sample data. Usage: corpus.py FOLDER [MiB] writes each NAME.bin that is missing."""
 
 import datetime
+import functools
 import itertools
 import json
 import pathlib
@@ -8,6 +9,9 @@ import random
 import struct
 import sys
 import uuid
+
+from row_tables import TABLES
+from tightwire import clickhouse
 
 AREAS = "account basket billing catalog checkout delivery inbox media offers reviews".split()  # noqa: SIM905
 ACTIONS = ["view", "scroll", "request", "filter", "save", "sign_in", "pay", "share", "fail"]
@@ -19,6 +23,7 @@ SYSTEMS = [
     "X11; CrOS x86_64 14541.0.0",
 ]
 OUTCOMES = ["finished", "queued", "cached", "rejected"]
+NATIVE_BLOCK_BYTES = 4 << 20
 
 
 def _zipf(rng, choices):
@@ -91,6 +96,16 @@ def _columnar(rng):
             yield b"".join(_binary(row[column]) for row in rows)
 
 
+def _native(table, _rng):
+    """What `insert_rows` sends for a table of the benchmarks of rows, which has its own seed."""
+    structure, make_rows = TABLES[table]
+    row_bytes = len(clickhouse.encode_rows(structure, make_rows(1000))) // 1000
+    rows = make_rows(sys.maxsize)
+    while True:
+        block = itertools.islice(rows, NATIVE_BLOCK_BYTES // row_bytes)
+        yield clickhouse.encode_rows(structure, block)
+
+
 def _text(rng):
     letters = _zipf(rng, "etaoinshrdlcumwfgypbvk")
     lengths = (2 + min(rank.bit_length() // 2 + rng.randrange(3), 9) for rank in range(12_000))
@@ -110,6 +125,7 @@ KINDS = {
     "json": _json,
     "rowbinary": _rowbinary,
     "columnar": _columnar,
+    **{f"native-{table}": functools.partial(_native, table) for table in TABLES},
     "text": _text,
     "random": _random,
 }
@@ -124,11 +140,12 @@ def generate(kind, size):
     return bytes(data)
 
 
-def write_all(folder, mebibytes=32):
+def write_missing(folder, mebibytes=32):
     folder.mkdir(parents=True, exist_ok=True)
     for kind in KINDS:
-        (folder / f"{kind}.bin").write_bytes(generate(kind, mebibytes << 20))
+        if not (path := folder / f"{kind}.bin").exists():
+            path.write_bytes(generate(kind, mebibytes << 20))
 
 
 if __name__ == "__main__":
-    write_all(pathlib.Path(sys.argv[1]), *map(int, sys.argv[2:]))
+    write_missing(pathlib.Path(sys.argv[1]), *map(int, sys.argv[2:]))

@@ -14,8 +14,7 @@ def sample(kind):
 
 
 def sample_path(kind):
-    if not (CORPUS / f"{kind}.bin").exists():
-        corpus.write_all(CORPUS)
+    corpus.write_missing(CORPUS)
     return CORPUS / f"{kind}.bin"
 
 

@@ -4,7 +4,8 @@ import pathlib
 import subprocess
 import sys
 
-from measure import CORPUS, sample_path
+import corpus
+from measure import CORPUS
 from support.paths import ROOT
 
 HERE = pathlib.Path(__file__).parent
@@ -12,7 +13,7 @@ RUNNERS = {".py": sys.executable, ".mjs": "node"}
 
 
 def main(wanted):
-    sample_path("json")
+    corpus.write_missing(CORPUS)
     commands = {"rust": ["cargo", "run", "--quiet", "--release", "-p", "tightwire-bench", CORPUS]}
     for script in sorted(HERE.glob("bench_*")):
         commands[script.name] = [RUNNERS[script.suffix], script]
