@@ -85,6 +85,28 @@ fn rows(length: usize) -> Vec<u8> {
     common::build(&json!({"seed": 1, "length": length, "words": words}))
 }
 
+/// Numbers of 8 bytes, each made from its index and a random value.
+fn column(count: usize, number: impl Fn(u64, u64) -> u64) -> Vec<u8> {
+    let random = noise(count, 8 * count);
+    let values = (0..).zip(random.as_chunks().0);
+    values.flat_map(|(at, &bytes)| number(at, u64::from_le_bytes(bytes)).to_le_bytes()).collect()
+}
+
+/// Ids, times, amounts of each width, repeats, nulls, a cycle, rare negatives and whole floats.
+const NUMBERS: [fn(u64, u64) -> u64; 11] = [
+    |at, _| at,
+    |at, _| at * 5 / 6,
+    |at, random| 1_790_000_000_000_000_000 + at * 1_000_000 + random % 1_000_000,
+    |_, random| random % 200,
+    |_, random| random % 1000,
+    |_, random| random % 10_000_000,
+    |_, random| random >> 32,
+    |_, random| (random % 1_000_000) * (random >> 63),
+    |at, _| at % 5000,
+    |_, random| (random % 100_000).wrapping_sub(1000),
+    |_, random| ((random % 100_000) as f64).to_bits(),
+];
+
 /// A block built sequence by sequence, so that it can hold what no encoder would write.
 #[derive(Clone, Debug, Default)]
 struct Script {
@@ -177,6 +199,14 @@ proptest! {
     }
 
     #[test]
+    fn columns_at_any_alignment_are_read_by_all(
+        columns in vec((0..NUMBERS.len(), 1000..5000usize, length()), 9..12),
+    ) {
+        let with_gap = |(kind, count, gap)| [column(count, NUMBERS[kind]), noise(gap, gap)].concat();
+        assert_all_read_each_other(&columns.into_iter().flat_map(with_gap).collect::<Vec<_>>());
+    }
+
+    #[test]
     fn every_cut_and_every_lack_of_room_is_noticed(script in script(20)) {
         let Script { payload, raw } = script;
         for len in 0..payload.len() {
@@ -199,6 +229,33 @@ fn every_short_length_obeys_the_rules_for_the_end() {
         assert_all_read_each_other(
             &[noise(1, 60), noise(1, 4 + len % 40), noise(2, len / 40)].concat(),
         );
+    }
+}
+
+#[test]
+fn a_column_obeys_the_rules_for_the_end() {
+    for number in [NUMBERS[1], NUMBERS[6]] {
+        let raw = column(8300, number);
+        for cut in 0..280 {
+            let raw = &raw[..raw.len() - cut];
+            assert!(liblz4(lz4_sys::LZ4_decompress_safe, &compress(raw), raw.len()) == raw);
+        }
+    }
+}
+
+#[test]
+fn numbers_that_repeat_at_the_edge_of_the_window_are_read_by_all() {
+    for period in 8191..=8193 {
+        assert_all_read_each_other(&column(30_000, |at, _| at % period));
+    }
+}
+
+#[test]
+fn columns_come_out_about_as_small_as_with_liblz4() {
+    for (kind, number) in NUMBERS.into_iter().enumerate() {
+        let raw = [noise(1, 50_000), column(50_000, number)].concat();
+        let (ours, theirs) = (compress(&raw).len(), liblz4_compress(&raw).len());
+        assert!(ours <= theirs + theirs / 20, "column {kind}: {ours} bytes, against {theirs}");
     }
 }
 

@@ -12,6 +12,9 @@ fuzz_target!(|input: &[u8]| {
     // Now and then, beyond the window, where the encoder is tuned otherwise.
     if input.len() % 64 == 63 {
         check_encoder(&input.repeat(66_000 / input.len() + 1));
+        // The same as a column of 64-bit numbers, which has a search of its own.
+        let numbers = input.iter().flat_map(|&byte| u64::from(byte).to_le_bytes());
+        check_encoder(&[0; 66_000].into_iter().chain(numbers).collect::<Vec<_>>());
     }
     if let Some((payload, &room)) = input.split_last_chunk() {
         let room = usize::from(u16::from_le_bytes(room));

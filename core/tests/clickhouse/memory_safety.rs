@@ -59,6 +59,19 @@ fn each_tuning_of_the_encoder() {
 }
 
 #[test]
+fn a_column_of_numbers_at_each_end_of_a_large_block() {
+    let rising = (0..200_u64).map(|at| at * 5 / 6);
+    let random = noise(1, 1400);
+    let random = random.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair).into());
+    let column: Vec<u8> = rising.chain(random).flat_map(u64::to_le_bytes).collect();
+    let raw = [&column[..2400], &vec![0; 64 << 10], &column].concat();
+    // The encoder takes 256 bytes at a time, so one of these ends close after its last batch.
+    for cut in (0..256).step_by(64) {
+        assert_round_trip(&raw[..raw.len() - cut]);
+    }
+}
+
+#[test]
 fn damaged_and_cut_payloads_and_short_buffers() {
     let raw = [rows(8), noise(1, 40), vec![0; 90], rows(2), noise(2, 20)].concat();
     let payload = lz4_compress(&raw);

@@ -143,6 +143,11 @@ def encodable():
     phrases = [*WORDS, *(f'"{word}":"Mozilla/5.0 ({word * 5}) Safari"' for word in WORDS)]
     for length in (8192, 8193, 65536, 300_000):
         yield f"lz4-long-matches-{length}", rows(length) | {"words": phrases}, {"method": "lz4"}
+    # Columns of 64-bit numbers have a search of their own, and a long run of noise its own hash.
+    rising = {"hex": b"".join(struct.pack("<Q", at * 5 // 6) for at in range(200)).hex()}
+    numbers = [f"{at * 37 % 1000:03}-----" for at in range(60)]
+    column = rows(40_003) | {"words": numbers}
+    yield "lz4-columns", {"concat": [rising, column, noise(20_000), column]}, {"method": "lz4"}
     yield "lz4-small-blocks", rows(10_000), {"method": "lz4", "block_size": 4096}
     for length in [0, *LENGTHS, (1 << 20) + 1]:
         yield f"none-{length}", noise(length), {"method": "none"}

@@ -2,11 +2,13 @@
 //!
 //! In rows of data, matches are long, and a match that is noticed a byte late can be extended
 //! backward to its real start. So after a stretch with long matches, the next stretch is searched
-//! sparsely: only every second or third position is tested. Every such choice depends on the data
+//! sparsely: only every second or third position is tested. After one with short matches, a column
+//! of numbers may follow, which has a search of its own. Every such choice depends on the data
 //! alone, so the output is the same on all machines.
 
 use core::mem::MaybeUninit;
 
+use super::column::{BATCH_LEN, Column};
 use super::matcher::Matcher;
 use super::writer::Writer;
 use crate::buffer::Uninit;
@@ -18,22 +20,35 @@ const LONGEST_STRETCH: usize = 4096;
 const PROBES: usize = 4;
 /// The distance between two tested positions in a dense search.
 const DENSE: usize = 1;
+/// A column may come out 3% larger than the stretch before it did, or else the general search resumes.
+const COLUMN_BUDGET: u64 = BATCH_LEN as u64 * 103 / 100;
 
 /// The settings that trade output size for speed.
 struct Tuning {
     /// The bits at a position that are hashed. A wide key overlooks matches that save little.
     key_bits: u32,
+    /// A second key for long runs without a match. The search then tests so few positions that a wide
+    /// key is slow to notice where the data starts to compress again.
+    noise_key_bits: u32,
     /// The bytes that a stretch's average match must save for the next search to be sparse.
     sparse_saving: usize,
+    /// A column of numbers is looked for if the average match saved fewer bytes than this.
+    column_saving: usize,
 }
 
-/// Each tuning is the fastest that keeps the output within about 1% of liblz4's. A smaller block
-/// has few long matches to make up for the short ones that it misses.
+// Each tuning is the fastest that keeps the output within about 1% of liblz4's. A smaller block
+// has few long matches to make up for the short ones that it misses.
+const SMALL_BLOCK: Tuning =
+    Tuning { key_bits: 40, noise_key_bits: 40, sparse_saving: 13, column_saving: 0 };
+const MEDIUM_BLOCK: Tuning = Tuning { sparse_saving: 17, ..SMALL_BLOCK };
+const LARGE_BLOCK: Tuning =
+    Tuning { key_bits: 48, noise_key_bits: 32, sparse_saving: 12, column_saving: 7 };
+
 pub fn encode<'a>(raw: &[u8], out: &'a mut Uninit) -> &'a mut [u8] {
     match raw.len() {
-        ..=0x2000 => run::<true, 3>(raw, out, Tuning { key_bits: 40, sparse_saving: 13 }),
-        0x2001..=0x1_0000 => run::<false, 2>(raw, out, Tuning { key_bits: 40, sparse_saving: 17 }),
-        _ => run::<false, 2>(raw, out, Tuning { key_bits: 48, sparse_saving: 12 }),
+        ..=0x2000 => run::<true, 3>(raw, out, SMALL_BLOCK),
+        0x2001..=0x1_0000 => run::<false, 2>(raw, out, MEDIUM_BLOCK),
+        _ => run::<false, 2>(raw, out, LARGE_BLOCK),
     }
 }
 
@@ -58,11 +73,17 @@ fn encode_with<'a, const SMALL: bool, const SPARSE: usize>(
     tuning: Tuning,
 ) -> &'a mut [u8] {
     let mut table = MaybeUninit::uninit();
-    let matcher = Matcher::<SMALL>::new(raw, &mut table, tuning.key_bits);
+    let matcher = Matcher::<SMALL>::new(raw, &mut table, tuning.key_bits, tuning.noise_key_bits);
     let mut encoder = Encoder { matcher, writer: Writer::new(raw, out) };
 
     let mut stretch = encoder.stretch::<PROBES, DENSE>();
-    while let Some(Stretch { matches, saved }) = stretch {
+    while let Some(Stretch { matches, consumed, written }) = stretch {
+        let saved = consumed.saturating_sub(written);
+        if !SMALL && saved < matches * tuning.column_saving {
+            // In 64 bits, because a stretch that starts with noise can be as long as the block.
+            let budget = written as u64 * COLUMN_BUDGET / consumed as u64;
+            encoder = encoder.column(budget as usize);
+        }
         stretch = if saved >= matches * tuning.sparse_saving {
             encoder.stretch::<PROBES, SPARSE>()
         } else {
@@ -82,7 +103,8 @@ struct Encoder<'raw, 'out, const SMALL: bool> {
 
 struct Stretch {
     matches: usize,
-    saved: usize,
+    consumed: usize,
+    written: usize,
 }
 
 impl<const SMALL: bool> Encoder<'_, '_, SMALL> {
@@ -104,6 +126,20 @@ impl<const SMALL: bool> Encoder<'_, '_, SMALL> {
             matches += 1;
         }
         let (consumed, written) = (self.writer.consumed() - start, self.writer.written() - written);
-        Some(Stretch { matches, saved: consumed.saturating_sub(written) })
+        Some(Stretch { matches, consumed, written })
+    }
+
+    /// Encodes the column of numbers that comes next, if one does. See [`Column::encode`].
+    #[inline(always)]
+    fn column(mut self, budget: usize) -> Self {
+        if let Some(column) = Column::detect(self.writer.raw(), self.writer.consumed()) {
+            // SAFETY: a stretch ends with a match, and neither search remembers a position beyond
+            // its last match.
+            unsafe {
+                self.writer = column.encode(self.matcher.lend_table(), self.writer, budget);
+                self.matcher.resume(self.writer.consumed());
+            }
+        }
+        self
     }
 }

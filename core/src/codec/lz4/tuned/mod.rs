@@ -14,6 +14,7 @@
 
 #![allow(unsafe_code)]
 
+mod column;
 mod copy;
 mod decoder;
 mod encoder;

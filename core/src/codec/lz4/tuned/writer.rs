@@ -4,7 +4,7 @@
 //! byte that is left pays for the first length byte of its literals, and a long match pays for its
 //! own. So the output never outgrows the input by more than one byte in 255, plus two at the end.
 
-use super::matcher::Match;
+use super::matcher::{Match, WORD};
 use super::{FULL_BYTE, FULL_NIBBLE, MIN_MATCH};
 use crate::buffer::{self, Uninit};
 
@@ -28,6 +28,10 @@ impl<'raw, 'out> Writer<'raw, 'out> {
     pub fn new(raw: &'raw [u8], out: &'out mut Uninit) -> Self {
         assert!(out.len() >= max_compressed_len(raw.len()), "room for the worst case");
         Self { raw, consumed: 0, out, written: 0 }
+    }
+
+    pub fn raw(&self) -> &'raw [u8] {
+        self.raw
     }
 
     pub fn consumed(&self) -> usize {
@@ -83,6 +87,22 @@ impl<'raw, 'out> Writer<'raw, 'out> {
                 self.push(found);
             }
         }
+    }
+
+    /// Writes the next word as one sequence: `literal_len` literals, and a match for the rest.
+    ///
+    /// # Safety
+    ///
+    /// That must be a match in `raw`, which leaves at most 4 literals.
+    #[inline(always)]
+    pub unsafe fn push_word(&mut self, literal_len: usize, offset: u16) {
+        // SAFETY: as in `push`.
+        unsafe {
+            self.put(&[((literal_len << 4) + WORD - MIN_MATCH - literal_len) as u8], 1);
+            self.put_literals(WORD - MIN_MATCH, literal_len);
+            self.put(&offset.to_le_bytes(), 2);
+        }
+        self.consumed += WORD;
     }
 
     /// Writes what is left as literals, and returns the payload.
