@@ -59,11 +59,45 @@ mod platform {
     }
 }
 
+#[cfg(all(
+    target_arch = "aarch64",
+    target_endian = "little",
+    target_feature = "neon",
+    not(feature = "force-portable")
+))]
+mod platform {
+    use core::arch::aarch64::{
+        uint8x16_t, vbicq_u8, vceqq_u8, vpaddq_u8, vreinterpretq_u16_u8, vshrn_n_u16,
+    };
+    use core::mem::transmute;
+
+    use super::Chunk;
+
+    /// NEON has no instruction that gathers one bit from each byte, so this gathers two. Each byte
+    /// that differs keeps the bits below. Adding neighbours packs four bytes into 16 bits, with
+    /// their flags in order in the middle 8, and a narrowing shift keeps those.
+    const FLAGS: [[u8; 4]; 4] = [[0x30, 0xC0, 0x03, 0x0C]; 4];
+
+    #[inline(always)]
+    pub fn first_difference(a: &Chunk, b: &Chunk) -> Option<usize> {
+        // SAFETY: any 16 bytes are a vector, and this module is only built where there is NEON.
+        let different: u64 = unsafe {
+            let [a, b] = transmute::<[Chunk; 2], [[uint8x16_t; 2]; 2]>([*a, *b]);
+            let flags = transmute::<[[u8; 4]; 4], uint8x16_t>(FLAGS);
+            let low = vbicq_u8(flags, vceqq_u8(a[0], b[0]));
+            let high = vbicq_u8(flags, vceqq_u8(a[1], b[1]));
+            transmute(vshrn_n_u16::<4>(vreinterpretq_u16_u8(vpaddq_u8(low, high))))
+        };
+        (different != 0).then_some(different.trailing_zeros() as usize / 2)
+    }
+}
+
 #[cfg(any(
     feature = "force-portable",
     not(any(
         all(target_arch = "x86_64", target_feature = "sse2"),
         all(target_arch = "wasm32", target_feature = "simd128"),
+        all(target_arch = "aarch64", target_endian = "little", target_feature = "neon"),
     )),
 ))]
 mod platform {
