@@ -242,3 +242,13 @@ def test_a_pending_file_has_strings_wherever_a_type_can_hold_them(server):
     report = inspect(path)
     assert codes(report) == [] and report["rows"]["count"] == 3
     assert report["rows"]["preview"] == inspect(native)["rows"]["preview"]
+
+
+def test_a_pending_file_with_a_type_that_is_not_read_gets_no_finding(server):
+    columns, select = (
+        "id UInt8, s AggregateFunction(uniq, UInt64)",
+        "SELECT 1, uniqState(7::UInt64)",
+    )
+    report = inspect(pending_files.write(server.url, "states", columns, select, server.folder))
+    assert (codes(report), report["rows"]) == ([], None)
+    assert "not all read" in report["verdict"] and "AggregateFunction" in report["verdict"]

@@ -134,15 +134,14 @@ impl Examined {
     }
 
     fn add_rows(&mut self, input: &[u8], first: u64) {
-        let Outcome { rows, finding, caveat, statement } =
-            self.read_rows(input, first, false).unwrap_or_else(|error| Outcome {
-                finding: Some(Finding::from_error("The rows", &error)),
-                ..Outcome::default()
-            });
-        let finding = match self.analysis.native_revision {
-            Some(revision) => finding.map(|it| clickhouse::about_pending_rows(it, revision)),
-            None => finding,
-        };
+        let mut outcome = self.read_rows(input, first, false).unwrap_or_else(|error| Outcome {
+            finding: Some(Finding::from_error("The rows", &error)),
+            ..Outcome::default()
+        });
+        if let Some(revision) = self.analysis.native_revision {
+            clickhouse::about_pending_rows(&mut outcome, revision);
+        }
+        let Outcome { rows, finding, caveat, statement } = outcome;
         let bad = rows.as_ref().and_then(|rows| rows.bad.as_ref());
         let offset = bad.and_then(|bad| self.analysis.outline.place_of_content(bad.offset));
         self.findings.extend(finding.map(|finding| Finding { offset, ..finding }));

@@ -12,6 +12,7 @@ use crate::inspect::formats::clickhouse::flips::{FlippedByte, MAX_QUICK_LEN};
 use crate::inspect::formats::clickhouse::preamble;
 use crate::inspect::formats::clickhouse::segment::{Kind, Segment};
 use crate::inspect::formats::clickhouse::walk::Walk;
+use crate::inspect::formats::rows::Outcome;
 use crate::inspect::report::words::{self, ServerHex};
 use crate::inspect::report::{Code, Finding};
 
@@ -39,16 +40,25 @@ pub(super) fn analyse(mut walk: Walk<'_>, settings: &Settings<'_>) -> Analysis<V
     analysis
 }
 
-/// Fits a `finding` about the rows of a file that was written in this `revision` of the protocol.
-pub fn about_pending_rows(finding: Finding, revision: u64) -> Finding {
-    if finding.code != Code::BadRow || revision <= distributed::LATEST_REVISION {
-        return finding.for_disk();
+/// Fits the `outcome` of reading the rows of a file written in this `revision` of the protocol.
+pub fn about_pending_rows(outcome: &mut Outcome, revision: u64) {
+    let Some(finding) = outcome.finding.take() else { return };
+    match finding.code {
+        // A type that is not read here, such as AggregateFunction, is no fault of the file.
+        Code::NotExamined => {
+            outcome.caveat = Some(finding.message);
+            outcome.rows.take_if(|rows| rows.count == 0);
+        }
+        Code::BadRow if revision > distributed::LATEST_REVISION => {
+            let message = format_args!(
+                "Its rows are either damaged or in a new layout: revision {revision} of the \
+                 protocol is later than those known here."
+            );
+            outcome.finding =
+                Some(Finding::new(Code::UnknownVersion, None, message).into_warning());
+        }
+        _ => outcome.finding = Some(finding.for_disk()),
     }
-    let message = format_args!(
-        "Its rows are either damaged or in a new layout: revision {revision} of the protocol is \
-         later than those known here."
-    );
-    Finding::new(Code::UnknownVersion, None, message).into_warning()
 }
 
 /// The start of `file`, and the bit that had to be flipped for its header to match its checksum.
