@@ -49,16 +49,17 @@ def compare(server, columns, settings, rows):
     folder = table.part
     report = inspect(folder)
     assert (report["findings"], table.passes_check()) == ([], True)
-    contenders = {"ours": lambda: inspect(folder), "server": table.passes_check}
+    contenders = {
+        "server": table.passes_check,
+        "ours": lambda: inspect(folder),
+        "deep": lambda: inspect(folder, deep=True),
+    }
     wall = best_seconds(contenders, rounds=9)
     cpu = best_seconds({"ours": contenders["ours"]}, rounds=5, clock=time.process_time)
     table.run("DROP TABLE {t} SYNC")
     milliseconds = [f"{it * 1e3:.1f} ms" for it in (wall["server"], wall["ours"], cpu["ours"])]
-    return [
-        f"{report['size'] / 1e6:.1f} MB",
-        *milliseconds,
-        f"{wall['server'] / wall['ours']:.1f}x",
-    ]
+    speeds = [f"{wall['server'] / wall[name]:.1f}x" for name in ("ours", "deep")]
+    return [f"{report['size'] / 1e6:.1f} MB", *milliseconds, *speeds]
 
 
 def measure_memory(server, gibibytes):
@@ -74,7 +75,7 @@ def measure_memory(server, gibibytes):
 def main():
     with clickhouse_server.private() as server:
         rows = [[name, *compare(server, *case)] for name, case in CASES.items()]
-        columns = ["Part", "Size", "CHECK TABLE", "tightwire", "Its CPU time", "Speed"]
+        columns = ["Part", "Size", "CHECK TABLE", "tightwire", "Its CPU time", "Speed", "With deep"]
         print_table("Checking a part that is in the page cache", columns, rows)
         if gibibytes := os.environ.get("TIGHTWIRE_PART_GIB"):
             measure_memory(server, float(gibibytes))

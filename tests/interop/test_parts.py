@@ -3,6 +3,7 @@
 TIGHTWIRE_PART_DAMAGES sets the number of seeded damages for each layout.
 """
 
+import io
 import json
 import os
 import random
@@ -13,11 +14,11 @@ import sys
 
 import pytest
 
-from support import clickhouse_server, parts
+from support import clickhouse_server, column_codecs, parts
 from support.examples import examples, run_examples
 from support.paths import CLI
 from support.process import cli, peak_memory
-from tightwire import inspect
+from tightwire import clickhouse, inspect
 
 DAMAGES_PER_LAYOUT = int(os.environ.get("TIGHTWIRE_PART_DAMAGES", len(parts.DAMAGES)))
 ROWS = 2_950
@@ -43,6 +44,7 @@ def assert_healthy(table):
     for folder, rows in found.items():
         report = inspect(folder)
         assert (report["format"], report["findings"]) == ("clickhouse-part", [])
+        assert inspect(folder, deep=True) == report
         assert (report["part"]["rows"], report["part"]["lost"]) == (rows, [])
         assert report["part"]["intact"] == ([[0, rows]] if rows else [])
         assert {file["state"] for file in report["part"]["files"]} == {"valid"}
@@ -87,6 +89,35 @@ def test_no_type_codec_or_index_gets_a_finding(server, layout):
     table = parts.Table(server, columns, layout, indexes).insert(500).insert(500, first=500)
     assert_healthy(table)
     table.run("OPTIMIZE TABLE {t} FINAL")
+    assert_healthy(table)
+
+
+@pytest.mark.parametrize("pattern", ["noise", "steps", "multiples"])
+def test_every_codec_is_decoded_in_a_compact_part(server, pattern):
+    rows, granule = 300, 100
+    columns = [column_codecs.Column("NONE", "UInt16", 2), *column_codecs.COLUMNS]
+    names = ["id", *(f"c{number}" for number in range(1, len(columns)))]
+    definitions = {
+        name: (f"{it.type} CODEC({it.codec})", "") for name, it in zip(names, columns, strict=True)
+    }
+    settings = f"index_granularity = {granule}, ratio_of_defaults_for_sparse_serialization = 1"
+    table = parts.Table(server, definitions, f"{parts.COMPACT}, {settings}")
+    values = [[row.to_bytes(2, "little") for row in range(rows)]]
+    values += [column_codecs.values(column, pattern, rows) for column in columns[1:]]
+    body = b"".join(map(b"".join, zip(*values, strict=True)))
+    reply = clickhouse_server.post(
+        server.url, body, query=f"INSERT INTO {table.name} FORMAT RowBinary", async_insert=0
+    )
+    assert reply.status == 200, reply.data
+
+    stored = io.BytesIO(
+        clickhouse_server.query(server.url, f"FROM {table.name} SELECT * FORMAT RowBinary")
+    )
+    cells = [[stored.read(column.width) for column in columns] for _ in range(rows)]
+    granules = (zip(*cells[at : at + granule], strict=True) for at in range(0, rows, granule))
+    expected = b"".join(b"".join(column) for of_granule in granules for column in of_granule)
+    is_same = clickhouse.decompress((table.part / "data.bin").read_bytes()) == expected
+    assert is_same
     assert_healthy(table)
 
 
@@ -161,6 +192,48 @@ def test_lost_rows_are_just_those_that_the_server_cannot_read(server, layout):
         assert "noise" in lost
 
 
+@pytest.mark.parametrize(
+    "name", ["primary.cidx", "count.txt", "columns.txt", "serialization.json", "partition.dat"]
+)
+def test_no_row_is_called_intact_in_a_part_that_the_server_cannot_load(server, name, tmp_path):
+    table = parts.Table(server, PLAIN | {"rare": parts.COLUMNS["rare"]}, parts.WIDE).insert(ROWS)
+    folder = shutil.copytree(table.part, tmp_path / "part")
+    parts.replace(folder / name, b"\xff" * 3)
+    report = inspect(folder)
+    assert report["verdict"].endswith(f"The server can read no row until {name} is restored.")
+    assert report["part"]["intact"] is None
+    with pytest.raises(AssertionError):
+        table.attach_copy(folder)
+
+
+@pytest.mark.parametrize("kept", [0, 12_288])
+def test_rows_are_saved_from_a_cut_file_as_the_manual_says(server, kept, tmp_path):
+    table = parts.Table(server, PLAIN, f"{parts.WIDE}, {parts.SMALL_BLOCKS}").insert(ROWS)
+    healthy, folder = table.read(PLAIN, [[0, ROWS]]), shutil.copytree(table.part, tmp_path / "part")
+    data = (folder / "noise.bin").read_bytes()
+    parts.replace(folder / "noise.bin", data[:kept] or None)
+    report = inspect(folder)
+    assert f"{len(data):,}" in report["findings"][0]["message"]
+    assert bool(report["part"]["intact"]) == bool(kept)
+    subprocess.run(["truncate", "-s", str(len(data)), folder / "noise.bin"], check=True)
+    table.attach_copy(folder)
+    assert_intact_rows_are_read(table, report["part"], healthy)
+
+
+@pytest.mark.parametrize("layout", ["wide", "compact"])
+@pytest.mark.parametrize("other_rows", [150, 400, 500, 1_000, 1_200])
+def test_no_row_in_the_file_of_another_part_is_called_intact(server, layout, other_rows):
+    """Noise does not compress, so the other part's blocks start where this part's marks point."""
+    columns = PLAIN | {"id": ("UInt64 CODEC(NONE)", "n"), "noise": ("UInt64 CODEC(NONE)", "h")}
+    table = parts.Table(server, columns, f"{parts.LAYOUTS[layout]}, {parts.SMALL_BLOCKS}")
+    folder = table.insert(1_000).part
+    (other,) = table.insert(other_rows, first=5_000).parts().keys() - {folder}
+    name = "noise.bin" if layout == "wide" else "data.bin"
+    parts.replace(folder / name, (other / name).read_bytes())
+    report = inspect(folder)
+    assert not report["ok"] and not report["part"]["intact"], report["verdict"]
+
+
 @pytest.mark.parametrize("layout", ["wide", "compact", "packed"])
 def test_the_server_accepts_a_repaired_part(server, layout, tmp_path):
     table = rich_table(server, layout)
@@ -190,9 +263,11 @@ def test_columns_are_named_without_the_list_of_substreams(server, tmp_path):
     assert {file["path"]: file["columns"] for file in report["part"]["files"]} == listed
 
 
-def test_a_column_that_is_not_decoded_is_not_called_valid(server):
+def test_a_deep_check_says_what_it_could_not_decode(server):
     columns = PLAIN | {"price": ("Float64 CODEC(ALP)", "n / 100")}
-    report = inspect(parts.Table(server, columns, parts.WIDE).insert(100).part)
+    folder = parts.Table(server, columns, parts.WIDE).insert(100).part
+    assert inspect(folder)["findings"] == []
+    report = inspect(folder, deep=True)
     (finding,) = report["findings"]
     assert (finding["code"], finding["file"]) == ("UNSUPPORTED_METHOD", "price.bin")
     assert report["ok"]

@@ -67,6 +67,7 @@ class Table:
             "deduplicate_merge_projection_mode = 'rebuild', "
             "lightweight_mutation_projection_mode = 'rebuild'",
             allow_suspicious_low_cardinality_types=1,
+            allow_suspicious_codecs=1,
             enable_alp_codec=1,
         )
 

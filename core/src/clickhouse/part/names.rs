@@ -47,6 +47,14 @@ pub fn shows_part(name: &str) -> bool {
     [CHECKSUMS, COLUMNS, PACKED].contains(&name) || is_marks(name) && name != "__marks.mrk"
 }
 
+/// Whether the server can read no row of a part in which this file is damaged or missing.
+pub fn is_vital(name: &str) -> bool {
+    let others = ["primary.idx", "primary.cidx", "partition.dat", "serialization.json"];
+    [COLUMNS, SUBSTREAMS, COUNT].contains(&name)
+        || others.contains(&name)
+        || name.starts_with("minmax_") && name.ends_with(".idx")
+}
+
 /// Whether a file of this name always consists of blocks.
 pub fn holds_blocks(name: &str) -> bool {
     let extension = split(name).1;

@@ -2,9 +2,9 @@
 //!
 //! # Theory of operation
 //!
-//! The caller reads the piece that [`Scan::wanted`] names, and feeds it. The scan hashes the file,
-//! verifies and decodes each block, and hashes the content. A block that is cut by the end of a
-//! piece starts the next piece, so the scan keeps no input.
+//! The caller reads the piece that [`Scan::wanted`] names, and feeds it. The scan hashes the file, and
+//! looks as far into its blocks as its [`Depth`] says. A block that is cut by the end of a piece
+//! starts the next piece, so the scan keeps no input.
 //!
 //! At a bad block the scan opens a [`Span`], and tries each later byte as the start of a block
 //! until a checksum matches. It does not ask why the block is bad: that needs the whole span.
@@ -39,10 +39,20 @@ pub struct Span {
     pub zeros: Range<u64>,
 }
 
+/// How far a scan looks into a file. Each depth includes those before it.
+#[derive(Clone, Copy)]
+pub enum Depth {
+    /// It hashes the file, which need not consist of blocks.
+    Bytes,
+    /// It verifies each block's checksum.
+    Blocks,
+    /// It decodes each block of up to `max_output` bytes, and hashes the content.
+    Content { max_output: usize },
+}
+
 pub struct Scan {
     size: u64,
-    holds_blocks: bool,
-    max_output: usize,
+    depth: Depth,
     /// Where the next block should start.
     at: u64,
     /// The length of the block at `at`, if the last piece ended inside it.
@@ -73,11 +83,10 @@ enum Found {
 }
 
 impl Scan {
-    pub fn new(size: u64, holds_blocks: bool, max_output: usize) -> Self {
+    pub fn new(size: u64, depth: Depth) -> Self {
         Self {
             size,
-            holds_blocks,
-            max_output,
+            depth,
             at: 0,
             block_len: 0,
             looks_ahead: false,
@@ -99,9 +108,11 @@ impl Scan {
         self.at
     }
 
-    /// The digests of the file and of its content. They count only if no span was found.
-    pub fn digests(&self) -> (Digest, Digest) {
-        (self.stored.digest(), self.content.digest())
+    /// The digests of the file and, if it was decoded, of its content. They count only if no span
+    /// was found.
+    pub fn digests(&self) -> (Digest, Option<Digest>) {
+        let is_decoded = matches!(self.depth, Depth::Content { .. });
+        (self.stored.digest(), is_decoded.then(|| self.content.digest()))
     }
 
     /// The offset and the length of the next piece.
@@ -129,10 +140,9 @@ impl Scan {
             let hashed = (self.stored.size() - self.at) as usize;
             self.stored.update(piece.get(hashed..).unwrap_or_default());
         }
-        if self.holds_blocks {
-            self.walk(piece);
-        } else {
-            self.at += piece.len() as u64;
+        match self.depth {
+            Depth::Bytes => self.at += piece.len() as u64,
+            _ => self.walk(piece),
         }
         if self.at == self.size {
             self.decoded = Vec::new();
@@ -193,15 +203,16 @@ impl Scan {
         if self.is_searching {
             self.search_budget += len as u64;
         }
-        if self.decode(&block) { Found::Block(len) } else { Found::Damage }
+        let Depth::Content { max_output } = self.depth else { return Found::Block(len) };
+        if self.decode(&block, max_output) { Found::Block(len) } else { Found::Damage }
     }
 
     /// Hashes the block's content. Returns false if its payload is malformed.
-    fn decode(&mut self, block: &Block<'_>) -> bool {
+    fn decode(&mut self, block: &Block<'_>, max_output: usize) -> bool {
         let mut outcome = block.verify_raw_len();
         if outcome.is_ok() {
             self.decoded.clear();
-            let is_decoded = block.header.raw_len <= self.max_output
+            let is_decoded = block.header.raw_len <= max_output
                 && buffer::append(&mut self.decoded, block.header.raw_len, |room| {
                     Ok(block.decode(room).map_err(|fault| outcome = Err(fault)).unwrap_or_default())
                 })

@@ -58,6 +58,11 @@ impl File {
         matches!(self.state, FileState::Damaged | FileState::Missing)
     }
 
+    /// Whether it is too short but ends with a valid block, as another part's file would too.
+    pub fn ends_early_at_block(&self) -> bool {
+        self.damage.first().is_some_and(|range| range.start == self.size)
+    }
+
     /// Whether it holds the table's data, as opposed to marks, an index or metadata.
     pub fn is_data(&self) -> bool {
         names::split(&self.name).1 == "bin" && self.state != FileState::Unexpected

@@ -7,7 +7,7 @@ use core::ops::Range;
 use super::folder::{File, Folder, finding};
 use crate::Result;
 use crate::clickhouse::part::checksums::Entry;
-use crate::clickhouse::part::scan::{Scan, Span};
+use crate::clickhouse::part::scan::{Depth, Scan, Span};
 use crate::clickhouse::part::{hash, marks, names};
 use crate::inspect::formats::FileOptions;
 use crate::inspect::formats::clickhouse::{Diagnosis, Stretch, diagnose, zero_fill};
@@ -30,8 +30,8 @@ pub enum Unexplained {
     WholeFile,
 }
 
-/// The scan that a file needs, if it needs one.
-pub fn scan_for(folder: &mut Folder, file: usize, max_output: usize) -> Option<Scan> {
+/// The scan that a file needs, if it needs one. `depth` is that for a file of blocks.
+pub fn scan_for(folder: &mut Folder, file: usize, depth: Depth) -> Option<Scan> {
     let File { name, size, listed, state, .. } = &folder.files[file];
     let is_read = *state == FileState::Unchecked && !names::UNLISTED.contains(&name.as_str());
     if is_read && names::has_no_checksum(name) {
@@ -47,8 +47,8 @@ pub fn scan_for(folder: &mut Folder, file: usize, max_output: usize) -> Option<S
     let holds_blocks =
         names::holds_blocks(name) || listed.as_ref().is_some_and(|it| it.content.is_some());
     let size = listed.as_ref().map_or(*size, |entry| entry.stored.size.min(*size));
-    (is_read && (holds_blocks || listed.is_some()))
-        .then(|| Scan::new(size, holds_blocks, max_output))
+    let depth = if holds_blocks { depth } else { Depth::Bytes };
+    (is_read && (holds_blocks || listed.is_some())).then(|| Scan::new(size, depth))
 }
 
 pub fn wrong_size(found: u64, expected: u64, source: &str) -> Finding {
@@ -64,6 +64,7 @@ fn finding_at(offset: u64, code: Code, what: fmt::Arguments<'_>) -> Finding {
     finding
 }
 
+/// Records what an ended `scan` shows of its file, and returns what it leaves unexplained.
 pub fn judge(folder: &mut Folder, file: usize, scan: Scan) -> Unexplained {
     let (stored, content) = scan.digests();
     let (size, listed) = (folder.files[file].size, folder.files[file].listed.clone());
@@ -106,7 +107,9 @@ pub fn judge(folder: &mut Folder, file: usize, scan: Scan) -> Unexplained {
             folder.add(file, FileState::Unchecked, unchecked.into_warning());
         }
         // The hash of a compact part's content depends on the table's codecs, which no file lists.
-        Some(Entry { content: Some(expected), .. }) if expected != content && !is_compact_data => {
+        Some(Entry { content: Some(listed), .. })
+            if content.is_some_and(|it| it != listed) && !is_compact_data =>
+        {
             this.matches_hash = false;
             let what = format_args!("It decodes to other content than checksums.txt describes.");
             folder.add_damage(file, Code::ChecksumMismatch, what);

@@ -95,7 +95,8 @@ fn lost_rows(
 }
 
 /// The damage as a reader meets it. Where bytes were lost or added, the blocks after them are
-/// valid but are not where the marks point. If that is so before any damage, the file is another's.
+/// valid but are not where the marks point. If that is so before any damage, or if a file
+/// without a bad block ends where no mark points, the file may be another's and nothing is returned.
 fn damage_by_marks(file: &File, marks: &Marks<'_>) -> Option<Vec<Range<u64>>> {
     let is_misplaced = |offset: &u64| {
         let next = file.damage.get(file.damage.partition_point(|range| range.end <= *offset));
@@ -106,6 +107,9 @@ fn damage_by_marks(file: &File, marks: &Marks<'_>) -> Option<Vec<Range<u64>>> {
     let mut damage = file.damage.clone();
     let listed_size = file.listed.as_ref().map_or(file.size, |entry| entry.stored.size);
     let first = damage.first()?.start;
+    if file.ends_early_at_block() && !marks.block_starts().any(|offset| offset == file.size) {
+        return None;
+    }
     match marks.block_starts().find(is_misplaced) {
         Some(offset) if offset < first => return None,
         None if file.size == listed_size => {}

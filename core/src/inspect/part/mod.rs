@@ -12,7 +12,8 @@
 //! 3. `judge` compares each scan with `checksums.txt`, and reads damaged bytes again for their cause.
 //! 4. `loss` reads the marks of each damaged data file, to turn its bytes into rows.
 //!
-//! So a healthy part is read once, and its marks are never parsed.
+//! So a healthy part is read once, and its marks are never parsed. Its blocks are decoded only in a
+//! deep check, since a file that matches its hash is as the server wrote it.
 
 mod check;
 mod folder;

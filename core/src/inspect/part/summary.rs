@@ -175,7 +175,9 @@ fn add_losses(root: &Folder, part: &mut PartReport) {
         let is_needed = file.is_data() || file.listed.is_some() && names::is_marks(&file.name);
         !is_needed || file.matches_hash || file.is_faulty()
     };
-    let is_known = root.entries.is_some() && root.files.iter().all(is_accounted_for);
+    let is_known = root.entries.is_some()
+        && root.files.iter().all(is_accounted_for)
+        && !root.files.iter().any(|file| file.is_faulty() && names::is_vital(&file.name));
     part.intact = root.rows.filter(|_| is_known).map(|rows| {
         let (mut intact, mut start) = (Vec::new(), 0);
         for lost in in_any_column.into_iter().chain(core::iter::once(rows..rows)) {
@@ -184,4 +186,8 @@ fn add_losses(root: &Folder, part: &mut PartReport) {
         }
         as_pairs(&intact)
     });
+    // Nothing proves that the blocks of such a file are this part's.
+    if root.files.iter().any(|file| file.is_data() && file.ends_early_at_block()) {
+        part.intact.take_if(|intact| !intact.is_empty());
+    }
 }

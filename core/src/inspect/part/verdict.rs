@@ -5,6 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::Write;
 
+use crate::clickhouse::part::names;
 use crate::inspect::report::words::{Count, Grouped, shorten};
 use crate::inspect::report::{Code, FileState, Finding, Loss, PartReport};
 
@@ -92,6 +93,13 @@ fn losses(part: &PartReport) -> String {
     }
     if unnamed > 0 {
         let _ = write!(text, "; rows of {}", Count(unnamed, "more column"));
+    }
+    let is_faulty = |state| matches!(state, FileState::Damaged | FileState::Missing);
+    if let Some(file) =
+        part.files.iter().find(|it| is_faulty(it.state) && names::is_vital(&it.path))
+    {
+        let (stop, name) = (if text.is_empty() { "" } else { ". " }, shorten(file.path.as_bytes()));
+        return format!("{text}{stop}The server can read no row until {name} is restored.");
     }
     text + match (groups.is_empty(), part.intact.is_some()) {
         (true, true) => "No column has lost rows.",
