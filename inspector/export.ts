@@ -13,7 +13,7 @@ let toastTimer: number | undefined;
 export function offerExports(
   engine: Engine,
   current: () => Report | undefined,
-  fileName: () => string | undefined,
+  currentFile: () => { name: string | undefined; size: number },
 ): void {
   /** Fetches from the worker, with a progress bar that outlasts the input it belongs to. */
   async function withProgress(name: "body" | "content", length: number): Promise<Blob> {
@@ -42,9 +42,11 @@ export function offerExports(
     },
     "download-body": async ({ size }) => download(await withProgress("body", size), "body.bin"),
     "download-repaired": async () => {
-      const name = fileName() ?? "body.bin";
+      const file = currentFile();
       const mended = await engine.export(() => undefined, "repair");
-      return typeof mended === "string" ? mended : download(mended, name);
+      if (typeof mended === "string") return mended;
+      // A body that was taken out of a capture, a paste or gzip must not pass for the whole file.
+      return download(mended, (mended.size === file.size && file.name) || "body.bin");
     },
     "copy-content": async ({ content }) => {
       checkCopyable(content?.size ?? 0);

@@ -39,7 +39,7 @@ const results = new Results(engine);
 offerExports(
   engine,
   () => results.report,
-  () => input?.options.name,
+  () => ({ name: input?.options.name, size: input?.bytes.size ?? 0 }),
 );
 
 /** The body that is open. `label` is what the status calls it. */

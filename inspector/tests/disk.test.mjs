@@ -99,6 +99,11 @@ test("a search mends a file, or says that no one bit would", async (t) => {
   assert.deepEqual(await download(page, "#download-repaired"), body);
   await sees(page, "#toast", "Saving id.bin.");
 
+  await pick(page, Buffer.from(withMask(4).toString("hex")), "paste.txt");
+  await page.click("#search");
+  assert.deepEqual(await download(page, "#download-repaired"), body);
+  await sees(page, "#toast", "Saving body.bin.");
+
   await pick(page, withMask(5));
   await page.click("#search");
   await page.locator("#search").waitFor({ state: "hidden" });
