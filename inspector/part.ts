@@ -13,7 +13,7 @@ const MAX_RANGES = 6;
 const STATES: Record<ReportPartFile["state"], [tone: string, word: string]> = {
   damaged: ["error", "Damaged"],
   missing: ["error", "Missing"],
-  unexpected: ["warning", "Unexpected"],
+  unexpected: ["error", "Unexpected"],
   unchecked: ["warning", "Unchecked"],
   valid: ["valid", "Valid"],
 };

@@ -90,6 +90,13 @@ test("a search mends a part's file", async (t) => {
   await sees(page, "#findings", "BIT_FLIP");
 });
 
+test("a file that makes a part faulty by being there is counted as faulty", async (t) => {
+  const page = await open(t);
+  await pickFolder(page, await writePart(join(folder, "stray"), [...wide.files, ["notes", "x"]]));
+  await sees(page, "#sentence", "notes is unexpected");
+  await sees(page, "#files-title", "1 faulty");
+});
+
 test("a search mends a file, or says that no one bit would", async (t) => {
   const page = await open(t);
   const body = noise(9000);
