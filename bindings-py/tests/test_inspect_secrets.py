@@ -47,7 +47,9 @@ def test_a_secret_is_not_quoted(place):
             assert SECRET[:4] not in json.dumps(report), line
 
 
-@pytest.mark.parametrize("name", ["User_password", "api_key", "accessToken", "db.pass"])
+@pytest.mark.parametrize(
+    "name", ["User_password", "api_key", "accessToken", "db.pass", "authentication_string"]
+)
 def test_a_column_of_secrets_is_masked_in_labels(name):
     report = inspect(f"id\t{name}\tpos\n" + f"1\t{SECRET}\t{VALUE}\n" * 2)
     assert report["values"][0]["label"] == f"id=1, {name}=***"

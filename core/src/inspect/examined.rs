@@ -102,6 +102,7 @@ impl Examined {
         let content_len = analysis.content.as_ref().map_or(0, |content| content.size);
         let decoded_len = peeled_len.saturating_add(content_len.try_into().unwrap_or(usize::MAX));
         let is_reply = http.as_ref().is_some_and(|http| !http.is_request());
+        let settings = http.as_ref().map(|http| http.settings.clone()).unwrap_or_default();
         let (capture, listed) = http.map(|http| (http.capture, http.columns)).unzip();
         let format = capture.as_ref().and_then(|capture| capture.format.clone());
         let hints = Hints {
@@ -109,6 +110,7 @@ impl Examined {
             revision: analysis.native_revision.unwrap_or(0),
             structure: structure.map(<[Field]>::to_vec),
             listed: listed.unwrap_or_default(),
+            settings,
             is_reply,
         };
         let mut examined = Self {

@@ -30,6 +30,8 @@ pub struct Http {
     pub announces_blocks: Option<bool>,
     /// The columns that an insert lists.
     pub columns: Vec<String>,
+    /// The settings of CSV and TSV that the request names.
+    pub settings: Vec<String>,
     /// The value of `X-ClickHouse-Exception-Code`.
     pub exception_code: Option<u32>,
     /// Whether the body was sent under a `Content-Encoding`.

@@ -52,7 +52,8 @@ pub fn start(text: &[u8]) -> Option<usize> {
 
 /// Whether a column, a key, a header or a variable with this name holds a secret.
 pub fn is_secret_name(name: &[u8]) -> bool {
-    const ANYWHERE: &str = "passw passphrase secret credential cookie authoriz bearer identified";
+    const ANYWHERE: &str =
+        "passw passphrase secret credential cookie authoriz authenticat bearer identified";
     const AT_THE_END: &str = "pwd token apikey accesskey privatekey clickhousekey";
     let letters = name.iter().filter(|next| next.is_ascii_alphabetic());
     let letters: alloc::vec::Vec<u8> = letters.map(u8::to_ascii_lowercase).collect();

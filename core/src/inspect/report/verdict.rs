@@ -29,6 +29,7 @@ fn outcome(noun: &str, summary: &str, findings: &[Finding]) -> String {
     let is_about_rows = |it: &&Finding| matches!(it.code, Code::BadRow | Code::ColumnMismatch);
     let worst = error
         .or(findings.iter().find(is_about_rows))
+        .or(findings.iter().find(|finding| finding.code == Code::ServerException))
         .or(findings.iter().find(is_unchecked))
         .or(findings.first());
     let Some(finding @ Finding { code, message, severity, .. }) = worst else {

@@ -14,6 +14,6 @@ mod stream;
 mod table;
 mod text;
 
-pub use plan::{Hints, describes_itself};
+pub use plan::{Hints, describes_itself, syntax_settings};
 pub use read::{Extent, Outcome, read};
 pub use stream::Stream;

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use crate::clickhouse::rows::{Field, RowBinaryReader, Type};
 use crate::inspect::formats::bytes::{find, head, is_binary, is_text};
+use crate::inspect::report::words::shorten;
 
 /// What is known about the rows from outside the content.
 #[derive(Clone, Default)]
@@ -14,6 +15,8 @@ pub struct Hints {
     pub structure: Option<Vec<Field>>,
     /// The columns that an insert lists.
     pub listed: Vec<String>,
+    /// The names of the request's [`syntax_settings`].
+    pub settings: Vec<String>,
     /// Whether the content is known to be a server's reply.
     pub is_reply: bool,
     /// The revision of the native protocol in which Native rows are written, or 0.
@@ -78,6 +81,26 @@ impl Hints {
         let listed: Option<Vec<Field>> = self.listed.iter().map(by_name).collect();
         Some(listed.filter(|listed| !listed.is_empty()).unwrap_or_else(|| structure.clone()))
     }
+
+    /// A setting that may make rows in `syntax` differ from what the inspector reads.
+    pub(super) fn setting_for(&self, syntax: Syntax) -> Option<&String> {
+        let family = match syntax {
+            Syntax::Text(Dialect::Csv) => "_csv_",
+            Syntax::Text(Dialect::Tsv | Dialect::RawTsv) => "_tsv_",
+            _ => return None,
+        };
+        self.settings.iter().find(|name| name.contains(family))
+    }
+}
+
+/// The settings of CSV and TSV, such as `format_csv_delimiter`, that a URL or a statement names.
+pub fn syntax_settings(text: &[u8]) -> Vec<String> {
+    let is_setting = |word: &&[u8]| {
+        let name = word.strip_prefix(b"input_").unwrap_or(word);
+        name.starts_with(b"format_csv_") || name.starts_with(b"format_tsv_")
+    };
+    let words = text.split(|next| !next.is_ascii_alphanumeric() && *next != b'_');
+    words.filter(is_setting).map(shorten).collect()
 }
 
 /// The name of the binary format that `start` is in, if it has names and types to show that.
@@ -132,6 +155,11 @@ pub(super) fn guess(start: &[u8], structure: Option<&[Field]>) -> Option<&'stati
         structure.is_some_and(|fields| fields.iter().any(|field| field.name.as_bytes() == first))
     };
     let is_lines = is_text(line) && (line.len() < sample.len() || structure.is_some());
+    // A tab between the quotes of a CSV field is data.
+    let is_tab_separated = memchr::memchr(b'\t', line).is_some_and(|tab| {
+        let is_in_quotes = line[..tab].iter().filter(|&&next| next == b'"').count() % 2 == 1;
+        !is_in_quotes || find(line, b",\"").or(find(line, b"\",")).is_none()
+    });
     Some(match sample.trim_ascii_start() {
         _ if !is_lines && !is_text(sample) => return structure.map(|_| "RowBinary"),
         [b'{', rest @ ..]
@@ -141,7 +169,7 @@ pub(super) fn guess(start: &[u8], structure: Option<&[Field]>) -> Option<&'stati
             "JSON"
         }
         [b'{', ..] => "JSONEachRow",
-        _ if line.contains(&b'\t') => {
+        _ if is_tab_separated => {
             if has_names(b'\t') {
                 "TabSeparatedWithNames"
             } else {

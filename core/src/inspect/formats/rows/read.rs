@@ -52,6 +52,7 @@ pub fn read(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Out
     if let Some(statement) = &statement {
         stream.consume(statement.len);
         (hints.format, hints.listed) = (statement.format.clone(), statement.columns.clone());
+        hints.settings.extend(plan::syntax_settings(statement.masked.as_bytes()));
     }
     let outcome = if stream.data().is_empty() {
         Outcome::default()
@@ -66,14 +67,20 @@ fn read_rows(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Ou
     let fields = hints.fields();
     let guessed = || plan::guess(stream.data(), fields.as_deref()).map(String::from);
     let Some(name) = hints.format.clone().or_else(guessed) else { return Ok(Outcome::default()) };
-    let Some(format @ RowFormat { syntax, heading_rows }) = RowFormat::named(&name) else {
-        // Only someone who gave a structure expects the rows to be checked.
-        if fields.is_some() {
-            return only(not_read(&format!("the inspector does not read the format {name}")));
+    // Only someone who gave a structure expects the rows to be checked.
+    let unchecked = |why: String| match fields {
+        Some(_) => only(not_read(&why)),
+        None => {
+            let caveat = format!("Its rows were not checked: {why}.");
+            Ok(Outcome { caveat: Some(caveat), ..Outcome::default() })
         }
-        let caveat = format!("Its rows were not checked: the inspector does not read {name}.");
-        return Ok(Outcome { caveat: Some(caveat), ..Outcome::default() });
     };
+    let Some(format @ RowFormat { syntax, heading_rows }) = RowFormat::named(&name) else {
+        return unchecked(format!("the inspector does not read {name}"));
+    };
+    if let Some(setting) = hints.setting_for(syntax) {
+        return unchecked(format!("the inspector does not apply {setting}"));
+    }
     if syntax == Syntax::RowBinary && heading_rows == 0 && fields.is_none() {
         let finding = not_read("RowBinary does not say what its columns are");
         return only(finding.with_hint("Give the structure, such as \"id UInt32, name String\"."));
@@ -100,7 +107,18 @@ fn read_rows(mut stream: Stream<'_>, hints: &Hints, extent: Extent) -> Result<Ou
         }
     }
 
-    let bad = table.rows.bad.as_ref().map(|bad| bad_row(bad, &table, is_guess));
+    // A server writes no bad rows, but TSVRaw escapes nothing, and CSV's delimiter may be another.
+    let may_be_misread = hints.is_reply
+        && fields.is_none()
+        && matches!(syntax, Syntax::Text(Dialect::Csv | Dialect::RawTsv));
+    let bad = table.rows.bad.as_ref().map(|bad| match may_be_misread {
+        true => bad_row(bad, &table).into_warning().with_hint(
+            "The reply may be as it was asked for: a setting can change CSV's delimiter, and \
+            TSVRaw does not escape tabs or line feeds.",
+        ),
+        false if is_guess => bad_row(bad, &table).into_warning(),
+        false => bad_row(bad, &table),
+    });
     let mismatch = |message: String| {
         Finding::new(Code::ColumnMismatch, None, format_args!("{message}")).into_warning()
     };
@@ -158,12 +176,11 @@ fn not_read(why: &str) -> Finding {
         .with_hint("Extract the content, and read it with clickhouse-local.")
 }
 
-fn bad_row(BadRow { row, column, offset }: &BadRow, table: &Table, is_guess: bool) -> Finding {
+fn bad_row(BadRow { row, column, offset }: &BadRow, table: &Table) -> Finding {
     let column = column.as_ref().map(|name| format!(", column `{}`,", shorten(name.as_bytes())));
     let (column, format, cause) = (column.unwrap_or_default(), &table.rows.format, &table.cause);
     let message = format_args!(
         "Row {row}{column} cannot be read as {format} at byte {offset} of the content: {cause}."
     );
-    let finding = Finding::new(Code::BadRow, None, message);
-    if is_guess { finding.into_warning() } else { finding }
+    Finding::new(Code::BadRow, None, message)
 }

@@ -8,8 +8,9 @@ use alloc::vec::Vec;
 use super::exchange::{Exchange, Message};
 use super::{curl, curl_log, curl_trace, har, raw};
 use crate::clickhouse::http::Exception;
+use crate::inspect::formats::bytes::is_text;
 use crate::inspect::formats::clickhouse::{self, Statement};
-use crate::inspect::formats::{Grade, Http, unknown};
+use crate::inspect::formats::{Grade, Http, rows, unknown};
 use crate::inspect::input::layers::{self, Compression};
 use crate::inspect::input::value::{Input, MAX_VALUES, Value, too_many_values};
 use crate::inspect::report::words::{Count, Excerpt, shorten};
@@ -130,25 +131,10 @@ fn add_values<'a>(
     };
     let (sends_blocks, wants_blocks) = (is_on("decompress"), is_on("compress"));
     let default_format = parameter("default_format").map(|name| shorten(&name));
-    let mut statement = parameter("query").and_then(|query| Statement::read(&query));
-    if let Some(request) = request.as_mut().filter(|_| statement.is_none()) {
-        statement = Statement::read(&request.body);
-        // A body that is only a statement has no rows to show, and may hold a password.
-        let has_rows =
-            |it: &Statement| it.is_insert && it.len < request.body.len() && it.format.is_some();
-        if statement.as_ref().is_some_and(|it| !has_rows(it)) {
-            if sends_blocks == Some(true) {
-                let message =
-                    format_args!("The URL has decompress=1, but the body is a plain statement.");
-                request.findings.push(
-                    Finding::new(Code::NotCompressed, None, message)
-                        .with_hint("Remove decompress=1."),
-                );
-            }
-            request.body = Cow::Borrowed(&[]);
-        }
-    }
-    let Statement { masked, format, columns, .. } = statement.unwrap_or_default();
+    let statement = request.as_mut().and_then(|request| take_statement(request, sends_blocks));
+    let Statement { masked, is_insert, format, columns, .. } = statement.unwrap_or_default();
+    let mut settings = rows::syntax_settings(masked.as_bytes());
+    settings.extend(request.iter().flat_map(|request| rows::syntax_settings(&request.url)));
     let status = reply.as_ref().and_then(|reply| reply.status);
     let capture = Capture {
         kind: "request",
@@ -166,10 +152,13 @@ fn add_values<'a>(
             reply = None;
         }
         reply = reply.filter(|reply| has_news(reply) || reply.status >= Some(300));
+        // The format that a query names is that of its reply.
+        let format = capture.format.clone().filter(|_| is_insert || request.body.is_empty());
         let http = Http {
-            capture: capture.clone(),
+            capture: Capture { format, ..capture.clone() },
             announces_blocks: sends_blocks,
             columns,
+            settings: settings.clone(),
             exception_code: None,
             is_encoded: is_encoded(&request),
         };
@@ -185,11 +174,45 @@ fn add_values<'a>(
             capture,
             announces_blocks: wants_blocks,
             columns: Vec::new(),
+            settings,
             exception_code,
             is_encoded: is_encoded(&reply),
         };
         values.push(value(reply, http, number));
     }
+}
+
+/// The statement of `request`. A plain body without rows is taken out, as it may hold a password.
+fn take_statement(request: &mut Message<'_>, sends_blocks: Option<bool>) -> Option<Statement> {
+    let query = request.parameter("query").unwrap_or_default();
+    let in_url = Statement::read(&query);
+    if request.header("Content-Type").is_some_and(|it| it.starts_with("multipart/form-data")) {
+        if !request.body.is_empty() {
+            let message = format_args!("Its body is a form, which the inspector does not read.");
+            let finding = Finding::new(Code::NotExamined, None, message).into_warning();
+            request.findings.push(finding.with_hint("Save a field as a file, and inspect that."));
+            request.body = Cow::Borrowed(&[]);
+        }
+        return in_url;
+    }
+    let statement = match in_url {
+        None => Statement::read(&request.body)?,
+        // The server reads the body as the rest of the URL's statement.
+        Some(it) if !it.is_insert && !request.body.is_empty() && is_text(&request.body) => {
+            Statement::read(&[&query[..], b"\n", &request.body].concat()).unwrap_or(it)
+        }
+        Some(it) => return Some(it),
+    };
+    if !statement.is_insert || statement.len >= request.body.len() || statement.format.is_none() {
+        if sends_blocks == Some(true) {
+            let message =
+                format_args!("The URL has decompress=1, but the body is a plain statement.");
+            let finding = Finding::new(Code::NotCompressed, None, message);
+            request.findings.push(finding.with_hint("Remove decompress=1."));
+        }
+        request.body = Cow::Borrowed(&[]);
+    }
+    Some(statement)
 }
 
 fn is_encoded(message: &Message<'_>) -> bool {
