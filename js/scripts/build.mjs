@@ -13,7 +13,7 @@ import { parseArgs } from "node:util";
 import * as esbuild from "esbuild";
 
 import { cargoBuild, isStale, LIB, replaceFile, ROOT, run } from "./tools.mjs";
-import { buildWasm, findWasmToolchain, omitWasm } from "./wasm.mjs";
+import { buildWasm, findWasmToolchain, hasClang, omitWasm } from "./wasm.mjs";
 
 const flag = { type: "boolean" };
 const { quick, install, dist } = parseArgs({
