@@ -32,7 +32,8 @@ CASES = {
     "Wide, LZ4": (EVENTS, LZ4, 3_000_000),
     "Wide, ZSTD": (EVENTS, ZSTD, 3_000_000),
     "Wide, column codecs": (WITH_CODECS, LZ4, 3_000_000),
-    "Wide, one column": ({"id": ("UInt64", "h")}, LZ4, 10_000_000),
+    # The table is partitioned by `id > 1e15`.
+    "Wide, one column": ({"id": ("UInt64", "h % 1000000000000000")}, LZ4, 10_000_000),
     "Compact, 10,000 rows": (EVENTS, parts.COMPACT, 10_000),
     # With the default settings, a part of more than 10 MiB before compression is wide.
     "Compact, 100,000 rows": (EVENTS, parts.COMPACT, 100_000),
@@ -41,7 +42,9 @@ CASES = {
 
 def one_part(server, columns, settings, rows):
     table = parts.Table(server, columns, settings)
-    return table.insert(rows, min_insert_block_size_rows=rows, min_insert_block_size_bytes=0)
+    if len(table.insert(rows).parts()) > 1:
+        table.run("OPTIMIZE TABLE {t} FINAL")
+    return table
 
 
 def compare(server, columns, settings, rows):
@@ -49,17 +52,13 @@ def compare(server, columns, settings, rows):
     folder = table.part
     report = inspect(folder)
     assert (report["findings"], table.passes_check()) == ([], True)
-    contenders = {
-        "server": table.passes_check,
-        "ours": lambda: inspect(folder),
-        "deep": lambda: inspect(folder, deep=True),
-    }
+    contenders = {"server": table.passes_check, "ours": lambda: inspect(folder)}
     wall = best_seconds(contenders, rounds=9)
     cpu = best_seconds({"ours": contenders["ours"]}, rounds=5, clock=time.process_time)
     table.run("DROP TABLE {t} SYNC")
     milliseconds = [f"{it * 1e3:.1f} ms" for it in (wall["server"], wall["ours"], cpu["ours"])]
-    speeds = [f"{wall['server'] / wall[name]:.1f}x" for name in ("ours", "deep")]
-    return [f"{report['size'] / 1e6:.1f} MB", *milliseconds, *speeds]
+    speed = f"{wall['server'] / wall['ours']:.1f}x"
+    return [f"{report['size'] / 1e6:.1f} MB", *milliseconds, speed]
 
 
 def measure_memory(server, gibibytes):
@@ -75,7 +74,7 @@ def measure_memory(server, gibibytes):
 def main():
     with clickhouse_server.private() as server:
         rows = [[name, *compare(server, *case)] for name, case in CASES.items()]
-        columns = ["Part", "Size", "CHECK TABLE", "tightwire", "Its CPU time", "Speed", "With deep"]
+        columns = ["Part", "Size", "CHECK TABLE", "tightwire", "Its CPU time", "Speed"]
         print_table("Checking a part that is in the page cache", columns, rows)
         if gibibytes := os.environ.get("TIGHTWIRE_PART_GIB"):
             measure_memory(server, float(gibibytes))

@@ -39,14 +39,14 @@ def test_the_command_and_python_name_the_rows_that_the_server_cannot_read(case, 
         assert {loss["column"]: loss["rows"] for loss in report["part"]["lost"]} == damage["lost"]
 
 
-def test_a_deep_check_compares_the_decoded_content_with_its_hash(tmp_path):
+def test_the_decoded_content_is_compared_with_its_hash(tmp_path):
     path = write_part(tmp_path) / "checksums.txt"
     version, blocks = path.read_bytes().split(b"\n", 1)
     entries = tightwire.clickhouse.decompress(blocks)
     # An entry ends with the hash of the content, and the next starts with the length of its name.
     entries = parts.flip(entries, entries.index(b"\x08id.cmrk2") - 1)
     path.write_bytes(version + b"\n" + tightwire.clickhouse.compress(entries))
-    (finding,) = tightwire.inspect(tmp_path, deep=True)["findings"]
+    (finding,) = tightwire.inspect(tmp_path)["findings"]
     assert (finding["code"], finding["file"]) == ("CHECKSUM_MISMATCH", "id.bin")
 
 

@@ -44,7 +44,6 @@ def assert_healthy(table):
     for folder, rows in found.items():
         report = inspect(folder)
         assert (report["format"], report["findings"]) == ("clickhouse-part", [])
-        assert inspect(folder, deep=True) == report
         assert (report["part"]["rows"], report["part"]["lost"]) == (rows, [])
         assert report["part"]["intact"] == ([[0, rows]] if rows else [])
         assert {file["state"] for file in report["part"]["files"]} == {"valid"}
@@ -263,15 +262,12 @@ def test_columns_are_named_without_the_list_of_substreams(server, tmp_path):
     assert {file["path"]: file["columns"] for file in report["part"]["files"]} == listed
 
 
-def test_a_deep_check_says_what_it_could_not_decode(server):
+def test_the_verdict_says_what_it_could_not_decode(server):
     columns = PLAIN | {"price": ("Float64 CODEC(ALP)", "n / 100")}
     folder = parts.Table(server, columns, parts.WIDE).insert(100).part
-    assert inspect(folder)["findings"] == []
-    report = inspect(folder, deep=True)
-    (finding,) = report["findings"]
-    assert (finding["code"], finding["file"]) == ("UNSUPPORTED_METHOD", "price.bin")
-    assert report["ok"]
-    assert report["verdict"].startswith("This part was checked only in part.")
+    report = inspect(folder)
+    assert (report["findings"], report["part"]["intact"]) == ([], [[0, 100]])
+    assert report["verdict"].endswith("Verified by checksums alone, and not decoded: price.bin.")
 
 
 def test_memory_does_not_follow_a_file_or_a_damaged_header(server, tmp_path):

@@ -168,7 +168,6 @@ def inspect(
     A `Path` is a file to read, or the folder of a MergeTree part to check. A `str` is always a
     paste. For bytes that came from a file, its `name` helps to tell what they are. `deep` searches
     damaged blocks of up to 1 MiB for a flipped bit, which may take minutes. Ctrl-C stops it.
-    In a part, `deep` also decodes every block, and does not only verify its checksum.
     """
     if isinstance(data, os.PathLike):
         path = os.path.realpath(data)

@@ -44,7 +44,7 @@ pub struct Args {
     /// The reader that a kcat dump is audited for [default: one version behind the dump]
     #[arg(long, value_name = "N")]
     pub(super) reader_version: Option<u8>,
-    /// Search damaged blocks of up to 1 MiB for a flipped bit, on all cores, and decode a part's blocks
+    /// Search damaged blocks of up to 1 MiB for a flipped bit, on all cores
     #[arg(long)]
     pub(super) deep: bool,
     /// Search as --deep does, and write a mended copy to OUT if every checksum then matches

@@ -12,7 +12,6 @@
 //! A damaged header may claim a gigabyte. So before the scan asks for a very long block, it looks
 //! whether another header, or the end of the file, follows that block.
 
-use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -39,14 +38,12 @@ pub struct Span {
     pub zeros: Range<u64>,
 }
 
-/// How far a scan looks into a file. Each depth includes those before it.
+/// How far a scan looks into a file.
 #[derive(Clone, Copy)]
 pub enum Depth {
-    /// It hashes the file, which need not consist of blocks.
+    /// It only hashes the file, which need not consist of blocks.
     Bytes,
-    /// It verifies each block's checksum.
-    Blocks,
-    /// It decodes each block of up to `max_output` bytes, and hashes the content.
+    /// It verifies each block's checksum, decodes those of up to `max_output` bytes, and hashes the content.
     Content { max_output: usize },
 }
 
@@ -70,8 +67,8 @@ pub struct Scan {
     /// Where the first valid blocks start.
     pub block_starts: Vec<u64>,
     pub spans: Vec<Span>,
-    /// Why a block with a right checksum was not decoded.
-    pub undecoded: Option<String>,
+    /// Whether a block with a right checksum was too large to decode, or of a codec that we only name.
+    pub has_undecoded_block: bool,
 }
 
 /// What starts at some byte.
@@ -99,7 +96,7 @@ impl Scan {
             blocks: 0,
             block_starts: Vec::new(),
             spans: Vec::new(),
-            undecoded: None,
+            has_undecoded_block: false,
         }
     }
 
@@ -108,11 +105,9 @@ impl Scan {
         self.at
     }
 
-    /// The digests of the file and, if it was decoded, of its content. They count only if no span
-    /// was found.
-    pub fn digests(&self) -> (Digest, Option<Digest>) {
-        let is_decoded = matches!(self.depth, Depth::Content { .. });
-        (self.stored.digest(), is_decoded.then(|| self.content.digest()))
+    /// The digests of the file and of its content. They count only if no span was found.
+    pub fn digests(&self) -> (Digest, Digest) {
+        (self.stored.digest(), self.content.digest())
     }
 
     /// The offset and the length of the next piece.
@@ -217,17 +212,13 @@ impl Scan {
                     Ok(block.decode(room).map_err(|fault| outcome = Err(fault)).unwrap_or_default())
                 })
                 .is_ok();
-            if !is_decoded {
-                self.undecoded = Some("a block's content is over the memory limit".into());
-            }
+            self.has_undecoded_block |= !is_decoded;
             self.content.update(&self.decoded);
         }
         let Err(fault) = outcome else { return true };
         let is_our_limit =
             matches!(fault.code(), ErrorCode::UnsupportedMethod | ErrorCode::LimitExceeded);
-        if is_our_limit && self.undecoded.is_none() {
-            self.undecoded = Some(fault.to_string());
-        }
+        self.has_undecoded_block |= is_our_limit;
         is_our_limit
     }
 

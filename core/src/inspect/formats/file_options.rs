@@ -14,7 +14,7 @@ pub struct FileOptions<'a> {
     /// The file's name or, better, its path: `id.bin` is known for a column only by its folder.
     pub name: Option<&'a str>,
     /// Whether to search blocks of up to 1 MiB for a flipped bit, on all cores. The time grows with
-    /// the square of a block's length. In a part, it also has every block decoded.
+    /// the square of a block's length.
     pub deep: bool,
     /// Hears on the calling thread how far a deep search is, and can cancel it.
     pub on_progress: Option<&'a dyn Fn(SearchProgress) -> ControlFlow<()>>,

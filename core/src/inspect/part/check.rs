@@ -61,7 +61,7 @@ pub struct PartCheck {
 impl PartCheck {
     /// Starts to check the folder that has the files in `listing`, in any order.
     ///
-    /// Of `options`, only `max_output` counts: a deep check decodes no block with more content.
+    /// Of `options`, only `max_output` counts: a block with more content is verified, not decoded.
     pub fn new(listing: Vec<PartFile>, options: &Options) -> Self {
         let mut folders = vec![Folder::default()];
         for (source, PartFile { path, size }) in listing.iter().enumerate() {
@@ -93,8 +93,6 @@ impl PartCheck {
     }
 
     /// Takes the piece that was wanted. Any other length counts as a failure to read it.
-    ///
-    /// To have every block decoded, set `options.deep` from the first piece on.
     ///
     /// # Errors
     ///

@@ -30,8 +30,8 @@ pub enum Unexplained {
     WholeFile,
 }
 
-/// The scan that a file needs, if it needs one. `depth` is that for a file of blocks.
-pub fn scan_for(folder: &mut Folder, file: usize, depth: Depth) -> Option<Scan> {
+/// The scan that a file needs, if it needs one.
+pub fn scan_for(folder: &mut Folder, file: usize, max_output: usize) -> Option<Scan> {
     let File { name, size, listed, state, .. } = &folder.files[file];
     let is_read = *state == FileState::Unchecked && !names::UNLISTED.contains(&name.as_str());
     if is_read && names::has_no_checksum(name) {
@@ -47,7 +47,7 @@ pub fn scan_for(folder: &mut Folder, file: usize, depth: Depth) -> Option<Scan> 
     let holds_blocks =
         names::holds_blocks(name) || listed.as_ref().is_some_and(|it| it.content.is_some());
     let size = listed.as_ref().map_or(*size, |entry| entry.stored.size.min(*size));
-    let depth = if holds_blocks { depth } else { Depth::Bytes };
+    let depth = if holds_blocks { Depth::Content { max_output } } else { Depth::Bytes };
     (is_read && (holds_blocks || listed.is_some())).then(|| Scan::new(size, depth))
 }
 
@@ -99,17 +99,10 @@ pub fn judge(folder: &mut Folder, file: usize, scan: Scan) -> Unexplained {
             return Unexplained::WholeFile;
         }
         Some(_) if !this.matches_hash => add_wrong_hash(folder, file),
-        Some(_) if scan.undecoded.is_some() => {
-            let why = scan.undecoded.unwrap_or_default();
-            let what = format_args!("Its checksums match, but it was not decoded: {why}.");
-            let hint = "The file is as the server wrote it. CHECK TABLE decodes it too.";
-            let unchecked = Finding::new(Code::UnsupportedMethod, None, what).with_hint(hint);
-            folder.add(file, FileState::Unchecked, unchecked.into_warning());
-        }
+        // The file is as the server wrote it. It stays unchecked, and the verdict says so.
+        Some(_) if scan.has_undecoded_block => {}
         // The hash of a compact part's content depends on the table's codecs, which no file lists.
-        Some(Entry { content: Some(listed), .. })
-            if content.is_some_and(|it| it != listed) && !is_compact_data =>
-        {
+        Some(Entry { content: Some(listed), .. }) if content != listed && !is_compact_data => {
             this.matches_hash = false;
             let what = format_args!("It decodes to other content than checksums.txt describes.");
             folder.add_damage(file, Code::ChecksumMismatch, what);

@@ -8,7 +8,7 @@ use super::judge::{self, Unexplained};
 use super::{loss, metadata};
 use crate::Result;
 use crate::clickhouse::part::names;
-use crate::clickhouse::part::scan::{Depth, Scan, Span};
+use crate::clickhouse::part::scan::{Scan, Span};
 use crate::inspect::formats::FileOptions;
 
 /// The most that is read of a file that is parsed in one piece. A longer one then fails to parse.
@@ -51,8 +51,6 @@ pub struct FolderCheck {
     /// The last is the next.
     steps: Vec<Step>,
     max_output: usize,
-    /// How far the files of blocks are scanned.
-    depth: Depth,
 }
 
 impl FolderCheck {
@@ -60,7 +58,7 @@ impl FolderCheck {
         folder.sort();
         let mut steps = vec![Step::PlanParsing];
         steps.extend(folder.find(names::PACKED).map(Step::Unpack));
-        Self { folder, scans: Vec::new(), scanned: 0, steps, max_output, depth: Depth::Blocks }
+        Self { folder, scans: Vec::new(), scanned: 0, steps, max_output }
     }
 
     pub fn is_done(&self) -> bool {
@@ -96,10 +94,6 @@ impl FolderCheck {
 
     /// Runs the next step on the bytes that it wanted. If that is cancelled, it is still the next.
     pub fn step(&mut self, bytes: &[u8], options: &FileOptions<'_>) -> Result<()> {
-        // The scans are planned in a step that is not fed, and so has no options of the caller's.
-        if options.deep {
-            self.depth = Depth::Content { max_output: self.max_output };
-        }
         let folder = &mut self.folder;
         let mut next = Vec::new();
         match self.steps.last_mut() {
@@ -129,7 +123,7 @@ impl FolderCheck {
             Some(Step::PlanScans) => {
                 metadata::match_files(folder);
                 for file in (0..folder.files.len()).rev() {
-                    let scan = judge::scan_for(folder, file, self.depth);
+                    let scan = judge::scan_for(folder, file, self.max_output);
                     self.scans.extend(scan.map(|scan| FileScan { file, scan }));
                 }
                 next = vec![Step::Scan, Step::PlanLoss];

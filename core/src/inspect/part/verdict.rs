@@ -15,7 +15,7 @@ const MAX_NAMED: usize = 3;
 /// Whether a finding is about what we could not check, and not about damage.
 pub fn is_unchecked(finding: &Finding) -> bool {
     use Code::*;
-    matches!(finding.code, UnreadableFile | UnknownVersion | NotExamined | UnsupportedMethod)
+    matches!(finding.code, UnreadableFile | UnknownVersion | NotExamined)
 }
 
 pub fn verdict(part: &PartReport, findings: &[Finding]) -> String {
@@ -33,8 +33,18 @@ pub fn verdict(part: &PartReport, findings: &[Finding]) -> String {
             let columns = Count(part.columns.len() as u64, "column");
             let (files, blocks) =
                 (Count(part.files.len() as u64, "file"), Count(part.blocks, "block"));
-            format!("This part is valid: {rows}{columns}, in {files} with {blocks}.")
+            let but = undecoded(part);
+            format!("This part is valid: {rows}{columns}, in {files} with {blocks}.{but}")
         }
+    }
+}
+
+/// Names the files whose checksums match, but whose codec or size kept us from decoding them.
+fn undecoded(part: &PartReport) -> String {
+    let files = part.files.iter().filter(|it| it.state == FileState::Unchecked && it.blocks > 0);
+    match files.map(|file| shorten(file.path.as_bytes())).collect::<Vec<_>>().as_slice() {
+        [] => String::new(),
+        paths => format!(" Verified by checksums alone, and not decoded: {}.", list(paths)),
     }
 }
 
