@@ -26,7 +26,6 @@ jobs:
         with:
           init-shell: none
       - run: rustup component add clippy rustfmt
-      - run: scripts/need.sh clang clang && scripts/need.sh llvm-ar llvm
       # The install tests clone the checkout, which another user owns.
       - run: git config --global --add safe.directory '*'
       - run: make demo test lint
@@ -45,7 +44,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
-      - run: scripts/need.sh clang clang && scripts/need.sh llvm-ar llvm
       - run: make --keep-going platforms
 
   # The first job tests the pinned 26.11. This one shows what a newer release changes.
@@ -84,5 +82,4 @@ jobs:
           exec docker exec --interactive $SERVER clickhouse compressor "\$@"
           END
           sudo chmod +x /usr/local/bin/clickhouse-compressor
-      - run: scripts/need.sh clang clang && scripts/need.sh llvm-ar llvm
       - run: make test-clickhouse

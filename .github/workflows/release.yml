@@ -123,7 +123,6 @@ jobs:
       - uses: actions/setup-node@v6
         with:
           node-version: "24"
-      - run: scripts/need.sh clang clang && scripts/need.sh llvm-ar llvm
       - run: make dist
       - name: Check that the tag is the version in Cargo.toml
         if: github.ref_type == 'tag'
