@@ -68,7 +68,10 @@ fn copy_mended(folder: &Path, draft: &Path, flips: &[FileFlip]) -> io::Result<()
         let target = draft.join(&file.path);
         fs::create_dir_all(target.with_file_name(""))?;
         let mut copy = File::create_new(target)?;
-        io::copy(&mut File::open(source)?.take(file.size), &mut copy)?;
+        // A named pipe has no size, and opening it would wait for a writer.
+        if file.size > 0 {
+            io::copy(&mut File::open(source)?.take(file.size), &mut copy)?;
+        }
         for flip in flips.iter().filter(|flip| flip.file == file.path) {
             let mut byte = [0];
             copy.seek(SeekFrom::Start(flip.offset))?;
