@@ -56,7 +56,7 @@ platform-runtimes: .venv/test-tools node
 	$(PYTHON) -m pytest --quiet tests/platforms/test_runtimes.py
 
 platform-firefox: node
-	@scripts/need.sh "$${TIGHTWIRE_FIREFOX:-firefox-esr}" firefox-esr
+	@scripts/platforms/firefox.sh
 	node --test --test-reporter=spec tests/platforms/firefox.test.mjs
 
 platform-python: rust .venv/build-tools
