@@ -114,6 +114,8 @@ fn a_flip_in_the_structure_of_lz4_is_tried_early() {
     }
 }
 
+// The flipped byte is chosen by how the reference library lays out its frame.
+#[cfg(feature = "zstd-c")]
 #[test]
 fn the_faulty_block_of_a_zstd_frame_is_tried_first() {
     let raw = [&b"0123456789".repeat(13_200), &noise(100_000)[..]].concat();
