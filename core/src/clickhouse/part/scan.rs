@@ -43,7 +43,9 @@ pub struct Span {
 pub enum Depth {
     /// It only hashes the file, which need not consist of blocks.
     Bytes,
-    /// It verifies each block's checksum, decodes those of up to `max_output` bytes, and hashes the content.
+    /// It verifies each block's checksum too.
+    Blocks,
+    /// It also decodes each block of up to `max_output` bytes, and hashes the content.
     Content { max_output: usize },
 }
 

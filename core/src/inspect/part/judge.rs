@@ -47,8 +47,18 @@ pub fn scan_for(folder: &mut Folder, file: usize, max_output: usize) -> Option<S
     let holds_blocks =
         names::holds_blocks(name) || listed.as_ref().is_some_and(|it| it.content.is_some());
     let size = listed.as_ref().map_or(*size, |entry| entry.stored.size.min(*size));
-    let depth = if holds_blocks { Depth::Content { max_output } } else { Depth::Bytes };
+    let depth = match holds_blocks {
+        false => Depth::Bytes,
+        true if is_compact_data(folder, file) => Depth::Blocks,
+        true => Depth::Content { max_output },
+    };
     (is_read && (holds_blocks || listed.is_some())).then(|| Scan::new(size, depth))
+}
+
+/// The hash of such a file's content depends on the table's codecs, which no file lists. So there
+/// is nothing to compare its content with, and `CHECK TABLE` does not decode it either.
+fn is_compact_data(folder: &Folder, file: usize) -> bool {
+    folder.is_compact() && folder.files[file].name == names::COMPACT_DATA
 }
 
 pub fn wrong_size(found: u64, expected: u64, source: &str) -> Finding {
@@ -72,7 +82,7 @@ pub fn judge(folder: &mut Folder, file: usize, scan: Scan) -> Unexplained {
     if size != expected {
         folder.add(file, FileState::Damaged, wrong_size(size, expected, names::CHECKSUMS));
     }
-    let is_compact_data = folder.is_compact() && folder.files[file].name == names::COMPACT_DATA;
+    let is_decoded = !is_compact_data(folder, file);
     let this = &mut folder.files[file];
     this.blocks = scan.blocks;
     this.matches_hash =
@@ -101,8 +111,7 @@ pub fn judge(folder: &mut Folder, file: usize, scan: Scan) -> Unexplained {
         Some(_) if !this.matches_hash => add_wrong_hash(folder, file),
         // The file is as the server wrote it. It stays unchecked, and the verdict says so.
         Some(_) if scan.has_undecoded_block => {}
-        // The hash of a compact part's content depends on the table's codecs, which no file lists.
-        Some(Entry { content: Some(listed), .. }) if content != listed && !is_compact_data => {
+        Some(Entry { content: Some(listed), .. }) if content != listed && is_decoded => {
             this.matches_hash = false;
             let what = format_args!("It decodes to other content than checksums.txt describes.");
             folder.add_damage(file, Code::ChecksumMismatch, what);

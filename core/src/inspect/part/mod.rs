@@ -12,8 +12,8 @@
 //! 3. `judge` compares each scan with `checksums.txt`, and reads damaged bytes again for their cause.
 //! 4. `loss` reads the marks of each damaged data file, to turn its bytes into rows.
 //!
-//! So a healthy part is read once, and its marks are never parsed. Its blocks are decoded too, as
-//! `CHECK TABLE` does, since one may have been wrong before the server computed its checksum.
+//! So a healthy part is read once, and its marks are never parsed. As in `CHECK TABLE`, a wide
+//! part's blocks are decoded too: one may have been wrong before the server computed its checksum.
 
 mod check;
 mod folder;
