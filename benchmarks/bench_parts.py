@@ -62,8 +62,8 @@ def compare(server, columns, settings, rows):
 
 
 def measure_memory(server, gibibytes):
-    """Eight columns that do not compress, so that eight threads could be busy."""
-    columns = {f"c{at}": ("FixedString(512)", "randomFixedString(512)") for at in range(8)}
+    """Many columns that do not compress, so that eight threads could be busy."""
+    columns = {f"c{at}": ("FixedString(256)", "randomFixedString(256)") for at in range(16)}
     table = parts.Table(server, {"id": ("UInt64", "n")} | columns, parts.WIDE)
     table.insert(int(gibibytes * 2**30) // 4096)
     table.run("OPTIMIZE TABLE {t} FINAL", receive_timeout=3600)
